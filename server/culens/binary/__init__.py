@@ -1,0 +1,1 @@
+"""Reads kernels and their line tables from built files, without the toolkit."""

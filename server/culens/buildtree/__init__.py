@@ -1,0 +1,1 @@
+"""Reads what a configured build tree records."""

@@ -1,0 +1,1 @@
+"""Scans CUDA sources for kernels, device code and nvcc commands in comments."""

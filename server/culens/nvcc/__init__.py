@@ -1,0 +1,1 @@
+"""What a CUDA compiler's command line means."""

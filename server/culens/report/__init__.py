@@ -1,0 +1,1 @@
+"""Findings, kernels and flags as text, Markdown, JSON and SARIF."""

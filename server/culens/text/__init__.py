@@ -1,0 +1,1 @@
+"""Files as text: sources, spans and edits."""

@@ -1,0 +1,1 @@
+"""Joins the text, the build trees and the binaries into one snapshot."""
