@@ -1,45 +1,173 @@
-"""One compile of one source, whichever witness tells of it."""
+"""A compiler command, whichever witness tells of it."""
 
 from __future__ import annotations
 
+import os
+import re
+from collections.abc import Sequence
 from enum import StrEnum
+from itertools import product
 from typing import NamedTuple
 
+from culens.nvcc import words
+from culens.nvcc.meaning import Device, Meaning, interpret
+from culens.nvcc.options import WITH_VALUE, Option, parse
+from culens.nvcc.toolkit import Version
 from culens.text.source import Span
+from culens.text.traced import Marks, marks_of
+
+Guard = frozenset[int]
+"""Undecided conditions that must all hold, negative where they must fail. The empty guard always holds."""
+
+ALWAYS: Guard = frozenset()
+_MOST_CONDITIONS = 6
+_BEARS_ON_STATE = re.compile(r"-G\b|line-?info|debug|-dopt|-gline|^-g$")
+_COMPILER = re.compile(r"(?:.*[/\\])?(?:(nvcc)|clang(?:\+\+)?(?:-\d+)?)(?:\.exe)?", re.I)
 
 
-class Device(StrEnum):
-    """What the device code carries."""
+class System(StrEnum):
+    """Who makes the command."""
 
-    NONE = "none"
-    LINES = "lines"
-    DEBUG = "debug"
-    UNKNOWN = "unknown"
-    ERROR = "error"
+    NATIVE = "native"
+    FINDCUDA = "FindCUDA"
+    CUSTOM = "custom command"
+    COMMENT = "comment"
+    RECORDED = "recorded"
 
 
 class Flag(NamedTuple):
     """One argument of a command line."""
 
     text: str
-    span: Span | None = None
-    """Where it was written; None for what CMake adds by itself."""
-    guard: frozenset[int] = frozenset()
-    """The undecided conditions under which it is there, negative where they must fail. Empty: it is certain."""
-    unknown: bool = False
-    """Only a real configure can tell what stands here."""
+    marks: Marks = ()
+    via: str = ""
+    """The variable or property that CMake took it from."""
+    guard: Guard = ALWAYS
+    opaque: bool = False
+    """Only a real configure can tell what stands here, and it may be any flags."""
+
+    @classmethod
+    def of(cls, value: str, via: str = "") -> Flag:
+        return cls(value[:], marks_of(value), via)
+
+    @property
+    def span(self) -> Span | None:
+        """Where it was written; None for what CMake adds by itself."""
+        return self.marks[0][1] if self.marks else None
+
+    def span_of(self, word: str) -> Span | None:
+        return next((span for _, span in self.marks if span.text == word), None)
 
 
-class Compile(NamedTuple):
-    source: str
-    target: str
-    config: str
-    flags: tuple[Flag, ...]
-    """Options only: not the compiler, the source, `-c`, `-o`, include folders or dependency-file options."""
-    device: Device
-    compiler: str = "nvcc"
-    """"nvcc" or "clang"."""
-    output: str = ""
-    """The object file, where a build tree names it."""
-    recorded: bool = False
-    """Read from a build tree, not predicted from the text."""
+class CommandLine:
+    """Flags and what they mean together."""
+
+    __slots__ = ("device", "flags", "is_open", "meaning")
+
+    def __init__(self, flags: Sequence[Flag], compiler: str = "nvcc", toolkit: Version = (), broken: bool = False):
+        self.flags = tuple(flags)
+        self.meaning = self._given(ALWAYS, compiler, toolkit)
+        self.is_open = any(
+            flag.opaque and not (at and flags[at - 1].text in WITH_VALUE) for at, flag in enumerate(flags)
+        )
+        """Some part is unknown, so nothing may be called missing."""
+        self.device = Device.ERROR if broken else self._device(compiler, toolkit)
+
+    def _given(self, truths: Guard, compiler: str, toolkit: Version) -> Meaning:
+        texts = [flag.text if flag.guard <= truths and not flag.opaque else "" for flag in self.flags]
+        return interpret(tuple(texts), compiler, toolkit)
+
+    def _device(self, compiler: str, toolkit: Version) -> Device:
+        deciding = [flag.guard for flag in self.flags if flag.guard and _BEARS_ON_STATE.search(flag.text)]
+        states = {self.meaning.device}
+        if deciding:
+            conditions = sorted({abs(literal) for guard in deciding for literal in guard})
+            if len(conditions) > _MOST_CONDITIONS:
+                return Device.UNKNOWN
+            worlds = product(*((condition, -condition) for condition in conditions))
+            states = {self._given(frozenset(world), compiler, toolkit).device for world in worlds}
+        if len(states) > 1 or (self.is_open and states == {Device.NONE}):
+            return Device.UNKNOWN
+        return states.pop()
+
+    def may_have(self, pattern: str) -> bool:
+        """Whether a flag that starts so is there under some undecided condition."""
+        return any(flag.guard and flag.text.lstrip("-").startswith(pattern) for flag in self.flags)
+
+    def lacks(self, flag: str) -> bool:
+        """Whether it certainly goes without what -G, or -lineinfo, would give it."""
+        names = ("-G",) if flag in words.DEVICE_DEBUG else ("-G", "-lineinfo")
+        if self.meaning.compiler == "clang":
+            return self.device is Device.NONE
+        return not (self.is_open or self.device is Device.UNKNOWN or self.meaning.named(*names))
+
+    def flag(self, option: Option) -> Flag:
+        return self.flags[option.at]
+
+    def deciding_flag(self) -> Flag | None:
+        """The flag that gives the device code its state."""
+        if self.meaning.compiler == "clang":
+            return next((flag for flag in reversed(self.flags) if flag.text.startswith("-g")), None)
+        options = self.meaning.full_debug or self.meaning.named("-lineinfo", "-G")
+        return self.flag(options[0]) if options else None
+
+    def watched(self) -> list[tuple[Flag, Span]]:
+        """The debug and profiling words in its flags."""
+        return [(flag, span) for flag in self.flags for _, span in flag.marks if words.is_watched(span.text)]
+
+
+class Compile:
+    """Sources that are compiled with the same flags."""
+
+    __slots__ = ("build_type", "config", "line", "output", "sources", "system", "target")
+
+    def __init__(
+        self, sources: tuple[str, ...], target: str, config: str, line: CommandLine, system: System, output: str = ""
+    ) -> None:
+        self.sources = sources
+        self.target = target
+        self.config = config
+        """The configuration that was asked for."""
+        self.build_type = config
+        """The configuration that is built: a project can force another."""
+        self.line = line
+        self.system = system
+        self.output = output
+
+    @property
+    def device(self) -> Device:
+        return self.line.device
+
+    @property
+    def optimised(self) -> bool:
+        return is_optimised(self.build_type, self.line.meaning)
+
+
+def is_optimised(config: str, meaning: Meaning | None = None) -> bool:
+    name = config.lower()
+    if name in ("release", "relwithdebinfo", "minsizerel"):
+        return True
+    return bool(name) and "debug" not in name and meaning is not None and meaning.optimised
+
+
+def compiler_named(program: str) -> str | None:
+    """'nvcc' or 'clang', if the path names one."""
+    match = _COMPILER.fullmatch(program)
+    return None if match is None else "nvcc" if match[1] else "clang"
+
+
+def environment_flags(name: str) -> list[Flag]:
+    """What nvcc adds by itself from NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS."""
+    return [Flag(text, via=name) for text in os.environ.get(name, "").split()]
+
+
+def options_and_sources(flags: Sequence[Flag]) -> tuple[list[Flag], list[str], str]:
+    """Splits a compiler's arguments into its flags, its CUDA sources and its output file."""
+    options = parse([flag.text for flag in flags])
+    as_cuda = any(option.name == "-x" and option.value in ("cu", "cuda") for option in options)
+    suffixes = (".cu", ".c", ".cc", ".cpp", ".cxx") if as_cuda else (".cu",)
+    sources = [option for option in options if not option.name and option.value.endswith(suffixes)]
+    files = sources + [option for option in options if option.name in ("-o", "-c", "-MD", "-MF", "-MT")]
+    taken = {at for option in files for at in (option.at, option.value_at)}
+    output = next((option.value for option in options if option.name == "-o"), "")
+    return [flag for at, flag in enumerate(flags) if at not in taken], [option.value for option in sources], output

@@ -1,9 +1,11 @@
 """What a path's name says about it."""
 
 import os
+from collections.abc import Iterator
 
 CUDA_SUFFIXES = (".cu", ".cuh")
-HEADER_SUFFIXES = (".cuh", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc", ".tpp", ".ipp")
+CODE_SUFFIXES = (*CUDA_SUFFIXES, ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc", ".tpp", ".ipp", ".cpp", ".cc", ".cxx")
+"""Files that may hold device code."""
 PRESET_NAMES = ("CMakePresets.json", "CMakeUserPresets.json")
 
 
@@ -21,3 +23,22 @@ def shown(path: str, base: str) -> str:
     if not is_under(path, base):
         return path
     return path[len(base) :].lstrip(os.sep).replace(os.sep, "/") or "."
+
+
+def is_code(path: str) -> bool:
+    return path.lower().endswith(CODE_SUFFIXES)
+
+
+def stem(path: str) -> str:
+    """A file's name up to its first dot: `k` for `k.cu` and for `k.cu.o`."""
+    return os.path.basename(path).partition(".")[0]
+
+
+def ancestors(folder: str) -> Iterator[str]:
+    """A folder and those above it, up to the top of its repository."""
+    while True:
+        yield folder
+        parent = os.path.dirname(folder)
+        if parent == folder or os.path.exists(os.path.join(folder, ".git")):
+            return
+        folder = parent

@@ -1,0 +1,93 @@
+"""Fatbin containers and their entries."""
+
+from __future__ import annotations
+
+import struct
+import threading
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from culens.binary.model import LTO, PTX, SASS, BinaryError, Payload
+from culens.binary.region import MAX_IMAGE_BYTES, Region
+
+MAGIC = b"\x50\xed\x55\xba\x01\x00\x10\x00"
+_ENTRY = struct.Struct("<HHIQIIHHIIIQQQ")
+_KINDS = {1: (PTX, "compute"), 2: (SASS, "sm"), 8: (LTO, "lto")}
+_LZ4, _ZSTD, _SUFFIX_A, _SUFFIX_F = 0x2000, 0x8000, 0x100000, 0x200000
+_MOST_COMPRESSED = {"lz4": 256, "zstd": 50_000}
+_scratch = threading.local()
+
+
+class Entry(NamedTuple):
+    kind: str
+    arch: str
+    offset: int
+    stored: int
+    codec: str
+    size: int
+    options: str
+
+
+def containers(region: Region, strict: bool) -> Iterator[list[Entry]]:
+    """Outside the sections made for them (`strict`), bytes that only look like a container are passed over."""
+    at = region.find(MAGIC, 0)
+    while at >= 0:
+        try:
+            (size,) = struct.unpack("<Q", region.read(at + 8, 8))
+            entries = list(_entries(region.part(at + 16, size)))
+        except BinaryError:
+            if strict:
+                raise
+            size = 0
+        else:
+            yield entries
+        at = region.find(MAGIC, at + 16 + size)
+
+
+def _entries(region: Region) -> Iterator[Entry]:
+    at = 0
+    while at < region.size:
+        kind, _, header, stored, exact, options_at, _, _, number, _, _, flags, _, size = _ENTRY.unpack(
+            region.read(at, 64)
+        )
+        if header < 64 or exact > stored:
+            raise BinaryError("a fatbin in it is corrupted")
+        region.check(at + header, stored)
+        if kind in _KINDS:
+            name, prefix = _KINDS[kind]
+            arch = f"{prefix}_{number}" + ("a" if flags & _SUFFIX_A else "f" if flags & _SUFFIX_F else "")
+            codec = "zstd" if flags & _ZSTD else "lz4" if flags & _LZ4 else ""
+            options = ""
+            if name == LTO and options_at:
+                start, length = struct.unpack("<II", region.read(at + options_at, 8))
+                options = region.read(at + start, min(length, 4096)).decode("ascii", "replace").strip("\0 ")
+            yield Entry(name, arch, region.start + at + header, exact if codec else stored, codec, size, options)
+        at += header + stored
+
+
+def unpack(file: Region, payload: Payload, reuse: bool = False) -> memoryview:
+    """With `reuse`, the result is valid until this thread's next call: fresh memory costs more than decompression."""
+    data = file.read(payload.offset, payload.stored)
+    if not payload.codec:
+        return memoryview(data)
+    if payload.size > min(MAX_IMAGE_BYTES, payload.stored * _MOST_COMPRESSED[payload.codec]):
+        raise BinaryError(f"a part of it claims to unpack to {payload.size:,} bytes, which is not plausible")
+    import cramjam
+
+    buffer = getattr(_scratch, "buffer", None) if reuse else None
+    if buffer is None or len(buffer) < payload.size:
+        _scratch.buffer = buffer = None
+        buffer = bytearray(payload.size)
+        _scratch.buffer = buffer if reuse else None
+    try:
+        if payload.codec == "zstd":
+            size = cramjam.zstd.decompress_into(data, buffer)
+        else:
+            size = cramjam.lz4.decompress_block_into(data, buffer, output_len=len(buffer))
+    except cramjam.DecompressionError:
+        raise BinaryError(f"a {payload.codec} stream in it is corrupted") from None
+    return memoryview(buffer)[:size]
+
+
+def release_scratch() -> None:
+    _scratch.buffer = None

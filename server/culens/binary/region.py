@@ -1,0 +1,54 @@
+"""Bounded, positional reads. A build output is never mapped: a linker that truncates it would kill the process."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from typing import IO
+
+from culens.binary.model import BinaryError
+
+MAX_IMAGE_BYTES = 1 << 30
+_CHUNK = 1 << 20
+
+
+class Region:
+    def __init__(self, file: IO[bytes], start: int, size: int, lock: threading.Lock | None = None) -> None:
+        self.file = file
+        self.start = start
+        self.size = size
+        self._lock = lock or threading.Lock()
+
+    def check(self, offset: int, size: int) -> None:
+        if offset < 0 or size < 0 or offset + size > self.size:
+            raise BinaryError("it is cut off or corrupted: it points past its own end")
+
+    def part(self, offset: int, size: int) -> Region:
+        self.check(offset, size)
+        return Region(self.file, self.start + offset, size, self._lock)
+
+    def read(self, offset: int, size: int) -> bytes:
+        self.check(offset, size)
+        if size > MAX_IMAGE_BYTES:
+            raise BinaryError(f"a part of it claims {size:,} bytes, over the limit of 1 GiB")
+        with self._lock:
+            self.file.seek(self.start + offset)
+            data = self.file.read(size)
+        if len(data) != size:
+            raise BinaryError("it became shorter while it was read")
+        return data
+
+    def head(self, size: int, offset: int = 0) -> bytes:
+        return self.read(offset, min(size, self.size - offset))
+
+    def chunks(self, offset: int, overlap: int) -> Iterator[tuple[int, bytes]]:
+        for start in range(offset, self.size, _CHUNK):
+            yield start, self.head(_CHUNK + overlap, start)
+
+    def find(self, wanted: bytes, offset: int) -> int:
+        nearby = self.head(64, min(offset, self.size)).find(wanted)
+        if nearby >= 0:
+            return offset + nearby
+        return next(
+            (start + at for start, data in self.chunks(offset, len(wanted)) if (at := data.find(wanted)) >= 0), -1
+        )

@@ -1,0 +1,36 @@
+"""What a file is, by its first bytes."""
+
+from __future__ import annotations
+
+import re
+
+HEAD_BYTES = 1024
+_PREFIXES = {
+    b"\x7fELF": "elf",
+    b"!<arch>\n": "archive",
+    b"!<thin>\n": "thin",
+    b"\x50\xed\x55\xba": "fatbin",
+    b"PK\x03\x04": "zip",
+    b"\0\0\xff\xff\x02\0": "coff",
+}
+_PTX = re.compile(rb"^\s*\.version\s+\d+\.\d+\s+(?://.*\s+)*\.target\s", re.M)
+
+
+def kind_of(head: bytes) -> str | None:
+    kind = next((kind for prefix, kind in _PREFIXES.items() if head.startswith(prefix)), None)
+    if kind:
+        return "cubin" if kind == "elf" and head[18:20] == b"\xbe\0" else kind
+    if head[:2] == b"MZ" and head[int.from_bytes(head[60:64], "little") :][:4] == b"PE\0\0":
+        return "pe"
+    if head[:2] in (b"\x64\x86", b"\x64\xaa") and head[16:18] == b"\0\0":
+        return "coff"
+    return "ptx" if _PTX.search(head) else None
+
+
+def kind_of_file(path: str) -> str | None:
+    """The caller has made sure that it is a regular file: opening a pipe would wait for ever."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return kind_of(file.read(HEAD_BYTES))
+    except OSError:
+        return None

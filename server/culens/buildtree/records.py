@@ -1,0 +1,49 @@
+"""What a generator's files say will be compiled and linked."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from culens.buildtree.commands import parse_command, split_recorded, target_of
+from culens.nvcc.compile import CommandLine, Compile, System
+from culens.nvcc.toolkit import Version
+from culens.text.files import Files
+
+SOURCE, OBJECT = "SOURCE.cu", "OBJECT.o"
+"""Stand-ins, so that the sources of a target share one parse of their command."""
+
+
+class Link(NamedTuple):
+    config: str
+    inputs: list[str]
+
+
+class Records:
+    def __init__(self, folder: str, files: Files, toolkit: Version, moves: list[tuple[str, str]]) -> None:
+        self.folder = folder
+        self.files = files
+        self.toolkit = toolkit
+        self.moves = moves
+        self.compiles: list[Compile] = []
+        self.links: dict[str, Link] = {}
+        self._lines: dict[tuple[str, str], CommandLine | None] = {}
+
+    def text(self, *parts: str) -> str:
+        source = self.files.read(os.path.join(self.folder, *parts))
+        return source.text.replace("\r\n", "\n") if source else ""
+
+    def path(self, name: str, folder: str = "") -> str:
+        """A recorded path as it is here, even if the tree was made in another place."""
+        path = os.path.normpath(os.path.join(folder or self.folder, name))
+        for recorded, local in self.moves:
+            if os.path.isabs(name) and (path + os.sep).startswith(recorded + os.sep):
+                return local + path[len(recorded) :]
+        return path
+
+    def add_compile(self, command: str, folder: str, source: str, output: str, config: str) -> None:
+        if (command, folder) not in self._lines:
+            parsed = parse_command(split_recorded(command), folder, self.files, self.toolkit)
+            self._lines[command, folder] = parsed.line if parsed else None
+        if line := self._lines[command, folder]:
+            self.compiles.append(Compile((source,), target_of(output), config, line, System.RECORDED, output))

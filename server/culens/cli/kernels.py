@@ -1,0 +1,29 @@
+"""culens --kernels."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from culens.cli.console import Console
+from culens.cli.main import CLEAN, FAILED
+from culens.cli.opening import looked_in, open_snapshot, read_binaries
+from culens.report import kernels as report
+from culens.report.terminal import printable
+from culens.workspace.binaries import asked_binaries
+
+
+def kernels(options: Namespace, console: Console) -> int:
+    snapshot = open_snapshot(options)
+    problems = read_binaries(snapshot).problems
+    binaries, names = asked_binaries(snapshot), report.NameFilter(options.name, options.exclude_name)
+    if options.format != "json":
+        lines = list(report.as_text(snapshot, binaries, names, options.summary, console.style, console.width))
+        nothing = "No kernel has such a name" if binaries and names else "No CUDA kernels were found"
+        console.print(lines[:-1] or [printable(f"{nothing} in {looked_in(snapshot)}.")])
+    elif options.summary:
+        console.print([report.summary_as_json(snapshot, binaries, names)])
+    else:
+        console.write(report.as_json(snapshot, binaries, names))
+    for path, problem in problems.items():
+        console.complain(f"{snapshot.name(path)}: {problem}")
+    return FAILED if any(path in problems for path in snapshot.paths) else CLEAN

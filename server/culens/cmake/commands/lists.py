@@ -1,0 +1,132 @@
+"""list()."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from culens.cmake import patterns
+from culens.cmake.arguments import split_list
+from culens.cmake.commands.strings import CONVERSIONS, regex_replace
+from culens.cmake.interpreter import Handler, Interpreter
+from culens.cmake.uncertain import has_unknown, is_certain, readable
+from culens.text.traced import concat, join
+
+_QUERIES = ("LENGTH", "GET", "FIND", "SUBLIST")
+_BY_POSITION = ("REMOVE_AT", "POP_BACK", "POP_FRONT")
+
+
+def _list(run: Interpreter, arguments: list[str]) -> None:
+    action, name, rest = arguments[0], arguments[1], arguments[2:]
+    value = run.get(name)
+    if action in ("APPEND", "PREPEND"):
+        if rest:
+            old = [value] if value else []
+            run.set(name, join(";", old + rest if action == "APPEND" else rest + old))
+        return
+    items = split_list(value or "", keep_empty=True)
+    run.result.steps += len(items) >> 4
+    certain = is_certain(value or "") and all(map(is_certain, rest))
+    if action == "JOIN":
+        run.set(rest[1], join(rest[0], items))
+    elif action in _QUERIES:
+        run.set(rest[-1], _query(action, items, rest[:-1], value) if certain else _guess(run, action, items, rest))
+    elif action in _BY_POSITION and not certain:
+        for output in (name, *(rest if action != "REMOVE_AT" else ())):
+            run.set(output, run.derived(value or ""))
+    elif action.startswith("POP_"):
+        for output in rest or [""]:
+            item = items.pop(-1 if action == "POP_BACK" else 0) if items else None
+            if output:
+                run.set(output, item)
+        if value:
+            run.set(name, join(";", items))
+    elif action == "TRANSFORM":
+        output = rest[-1] if rest[-2:-1] == ["OUTPUT_VARIABLE"] else name
+        run.set(output, join(";", _transform(run, items, rest[:-2] if "OUTPUT_VARIABLE" in rest else rest)))
+    elif value is not None or action == "INSERT":
+        run.set(name, join(";", _edit(action, items, rest)))
+
+
+def _query(action: str, items: list[str], rest: list[str], value: str | None) -> str:
+    if action == "LENGTH":
+        return str(len(items))
+    if action == "FIND":
+        return str(items.index(rest[0])) if rest[0] in items else "-1"
+    if action == "GET":
+        return "NOTFOUND" if value is None else join(";", [items[int(index)] for index in rest])
+    start, length = map(int, rest)
+    return join(";", items[start : start + length if length >= 0 else None])
+
+
+def _guess(run: Interpreter, action: str, items: list[str], rest: list[str]) -> str:
+    """A query on a list of which only the start may be known."""
+    known = items[: next((at for at, item in enumerate(items) if not is_certain(item)), len(items))]
+    if action == "FIND" and rest[0] in known:
+        return str(known.index(rest[0]))
+    if action == "FIND" and not any(map(has_unknown, [*items, rest[0]])) and rest[0] not in map(readable, items):
+        return "-1" if is_certain(rest[0]) else run.uncertainty.harmless()
+    if action == "GET" and all(index.isdecimal() and int(index) < len(known) for index in rest[:-1]):
+        return join(";", [known[int(index)] for index in rest[:-1]])
+    return run.uncertainty.harmless() if action in ("LENGTH", "FIND") else run.derived(*items)
+
+
+def _edit(action: str, items: list[str], rest: list[str]) -> list[str]:
+    if action == "REMOVE_ITEM":
+        unwanted = {item for argument in rest for item in split_list(argument) or [""]}
+        return [item for item in items if item not in unwanted and readable(item) not in unwanted]
+    if action == "REMOVE_AT":
+        positions = {range(len(items))[int(index)] for index in rest}
+        return [item for at, item in enumerate(items) if at not in positions]
+    if action == "REMOVE_DUPLICATES":
+        return list(dict.fromkeys(items))
+    if action == "INSERT":
+        return items[: int(rest[0])] + rest[1:] + items[int(rest[0]) :]
+    if action == "FILTER":
+        wanted = rest[0] == "INCLUDE"
+        return [i for i in items if has_unknown(i) or bool(patterns.search(rest[2], readable(i))) == wanted]
+    if action == "SORT":
+        options = dict(zip(rest[::2], rest[1::2], strict=True))
+        return sorted(items, key=lambda item: _sort_key(item, options), reverse=options.get("ORDER") == "DESCENDING")
+    if action == "REVERSE":
+        return items[::-1]
+    raise ValueError(action)
+
+
+def _sort_key(item: str, options: dict[str, str]) -> str:
+    key = item.lower() if options.get("CASE") == "INSENSITIVE" else item
+    if options.get("COMPARE") == "NATURAL":
+        return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), key)
+    return key.rpartition("/")[2] if options.get("COMPARE") == "FILE_BASENAME" else key
+
+
+def _transform(run: Interpreter, items: list[str], rest: list[str]) -> list[str]:
+    action = rest[0]
+    actions: dict[str, tuple[int, Callable[[str], str]]] = {
+        "APPEND": (1, lambda item: concat(item, rest[1])),
+        "PREPEND": (1, lambda item: concat(rest[1], item)),
+        "REPLACE": (2, lambda item: regex_replace(run, rest[1], rest[2], item)),
+    }
+    if action not in actions and action not in CONVERSIONS:
+        raise ValueError(action)
+    count, change = actions.get(action) or (0, CONVERSIONS[action])
+    selector, *bounds = rest[count + 1 :] or [""]
+    positions = range(len(items))
+    chosen = set(positions)
+    if selector == "AT":
+        chosen = {positions[int(index)] for index in bounds}
+    elif selector == "FOR":
+        chosen = set(range(positions[int(bounds[0])], positions[int(bounds[1])] + 1, int([*bounds, "1"][2])))
+    elif selector == "REGEX":
+        chosen = {at for at in positions if patterns.search(bounds[0], readable(items[at]))}
+
+    def changed(item: str) -> str:
+        forms = run.uncertainty.alternatives(item) if item else None
+        return (
+            concat(*[run.uncertainty.guarded(change(form), guard) for guard, form in forms]) if forms else change(item)
+        )
+
+    return [changed(item) if at in chosen else item for at, item in enumerate(items)]
+
+
+COMMANDS: dict[str, Handler | None] = {"list": _list}

@@ -1,0 +1,34 @@
+"""One configure of one project, in thought."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from culens.cmake.budget import Exhausted
+from culens.cmake.commands import HANDLERS
+from culens.cmake.commands.flow import run_directory
+from culens.cmake.commands.foreign import unknown_command
+from culens.cmake.commands.project import start
+from culens.cmake.commands.targets import INCLUDE_COMMANDS
+from culens.cmake.interpreter import Interpreter
+from culens.cmake.model import Evaluation, Host, Variant
+
+_PYTHON_FRAMES = 12_000
+
+
+def evaluate(host: Host, root: str, variant: Variant, config: str) -> Evaluation:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _PYTHON_FRAMES))
+    result = Evaluation(root, variant, config)
+    run = Interpreter(host, result, HANDLERS | INCLUDE_COMMANDS if host.with_includes else HANDLERS, unknown_command)
+    start(run)
+    source = host.files.read(os.path.join(root, "CMakeLists.txt"))
+    try:
+        if source:
+            run_directory(run, result.root, source)
+    except (Exhausted, RecursionError, OverflowError) as limit:
+        reason = limit if isinstance(limit, Exhausted) else "the code is nested too deeply"
+        run.command = run.stopped_at or run.command
+        run.note_gap(f"The evaluation stopped here: {reason}. What follows is not checked.")
+        result.out_of_steps = True
+    return result

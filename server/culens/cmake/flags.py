@@ -1,0 +1,127 @@
+"""Turns CMake values into the arguments of a command line."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from culens.cmake.arguments import split_list
+from culens.cmake.conditions import is_false
+from culens.cmake.uncertain import Cause, Uncertainty, has_opaque, is_certain, negation, readable
+from culens.nvcc.compile import ALWAYS, Flag, Guard
+from culens.nvcc.options import WITH_VALUE
+from culens.nvcc.shell import split_command
+from culens.text.traced import concat, cut, join, marks_of, split, traced
+
+ARCHITECTURES = "CUDA_ARCHITECTURES"
+_SAME_IF_FORWARDED = ("-Xcompiler", "-D", "-I")
+
+
+class SplitPair(NamedTuple):
+    """An option and its value, of which de-duplication kept only one."""
+
+    option: Flag
+    value: Flag
+    option_dropped: bool
+
+
+def breaks_the_shell(value: str) -> str:
+    """';' or '$<', if a flags string holds one where the build tool chokes on it."""
+    if ";" not in value and "$<" not in value:
+        return ""
+    if "$<" in value and is_certain(value):
+        return "$<"
+    bare = re.sub(r"""\\.|"[^"]*"|'[^']*'""", "x", value)
+    return ";" * any(is_certain(word) for word in bare.split() if ";" in word)
+
+
+class FlagMaker:
+    """Makes flags for a command that exists under `truths`."""
+
+    def __init__(self, uncertainty: Uncertainty, truths: Guard, causes: set[Cause]) -> None:
+        self.uncertainty = uncertainty
+        self.truths = truths
+        self.causes = causes
+
+    def forms(self, item: str) -> list[tuple[Guard, str]]:
+        if item.isascii():
+            return [(ALWAYS, item)]
+        forms = self.uncertainty.alternatives(self.uncertainty.given(item, self.truths))
+        if forms is None:
+            may_matter = re.search("-G|line-?info", item) or has_opaque(item)
+            return [(ALWAYS, "\U0010ffff" if may_matter else self.uncertainty.harmless())]
+        return [(guard, form) for guard, form in forms if form and not guard & negation(self.truths)]
+
+    def each(self, items: Iterable[str], via: str) -> list[Flag]:
+        flags = []
+        for item in items:
+            if item.isascii():
+                flags.append(Flag(item[:], marks_of(item), via))
+                continue
+            for guard, form in self.forms(item):
+                opaque = has_opaque(form.lstrip("- ")[:1])
+                if opaque and (cause := self.uncertainty.cause(form)):
+                    self.causes.add(cause)
+                flags.append(Flag(readable(form)[:], marks_of(form), via, guard, opaque))
+        return flags
+
+    def string(self, value: str, via: str) -> list[Flag]:
+        """A value that is pasted into the command as it is."""
+        words = split_command(value)
+        if ";" in value and not is_certain(value):
+            words = [piece for word in words for piece in split(word, ";") if piece]
+        return self.each(words, via)
+
+    def options(self, items: list[str], via: str, split_pairs: list[SplitPair]) -> list[Flag]:
+        """A target's options: repeats are dropped, and then SHELL: groups are split."""
+        flags = self.each(items, via)
+        seen: set[str] = set()
+        kept: list[bool] = []
+        result: list[Flag] = []
+        for flag in flags:
+            kept.append(flag.text not in seen or not flag.text.isascii())
+            if not kept[-1]:
+                continue
+            if not flag.guard:
+                seen.add(flag.text)
+            result += _shell_group(flag) if flag.text.startswith("SHELL:") else [flag]
+        if False in kept:
+            for at, (option, value) in enumerate(itertools.pairwise(flags)):
+                takes_value = option.text in WITH_VALUE and not (option.guard or value.guard or value.opaque)
+                harmless = WITH_VALUE.get(option.text) in _SAME_IF_FORWARDED
+                if takes_value and kept[at] != kept[at + 1] and not harmless:
+                    split_pairs.append(SplitPair(option, value, kept[at + 1]))
+        return result
+
+    def architectures(self, value: str, compiler: str, lto: bool) -> list[Flag]:
+        flags = []
+        for flag in self.each(split_list(value), ARCHITECTURES):
+            number, _, kind = flag.text.partition("-")
+            if flag.text in ("all", "all-major", "native"):
+                text = f"-arch={flag.text}"
+            elif is_false(flag.text):
+                continue
+            elif compiler == "clang":
+                text = f"--cuda-gpu-arch=sm_{number}"
+            else:
+                real = f"lto_{number}" if lto else f"sm_{number}"
+                codes = [f"compute_{number}"] * (kind != "real") + [real] * (kind != "virtual")
+                text = f"--generate-code=arch=compute_{number},code=[{','.join(codes)}]"
+            flags.append(flag._replace(text=text, opaque=False))
+        return flags
+
+    def prefixed(self, prefix: str, items: Iterable[str], via: str) -> list[Flag]:
+        unique = dict.fromkeys(items)
+        return [f._replace(opaque=False) for f in self.each([concat(prefix, item) for item in unique], via)]
+
+    def reread(self, values: list[str], via: str) -> list[Flag]:
+        """FindCUDA pastes its variables into a script, where CMake splits them again at spaces."""
+        text = join(" ", [item for value in values for item in split_list(value)])
+        return self.each(split_command(text), via)
+
+
+def _shell_group(flag: Flag) -> list[Flag]:
+    words = split_command(cut(traced(flag.text, flag.marks), len("SHELL:"), len(flag.text)))
+    return [Flag(word[:], marks_of(word), flag.via, flag.guard, word == "\u2026") for word in words]

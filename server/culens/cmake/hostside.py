@@ -1,0 +1,67 @@
+"""Device flags that reach a C or C++ compile, or the host link."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from culens.cmake.generate import Build
+from culens.cmake.model import Target
+from culens.nvcc.compile import Flag
+from culens.nvcc.words import DEVICE_FLAGS, watched_in
+
+_LINKER_VARIABLES = {
+    "EXECUTABLE": "CMAKE_EXE_LINKER_FLAGS",
+    "SHARED_LIBRARY": "CMAKE_SHARED_LINKER_FLAGS",
+    "MODULE_LIBRARY": "CMAKE_MODULE_LINKER_FLAGS",
+}
+_UNDERSTANDS_THEM = re.compile(r"nvcc|nvc\+\+|hipcc")
+
+
+class HostUse(NamedTuple):
+    build: Build
+    target: Target
+    flag: Flag
+    stage: str
+    """'C', 'CXX' or 'link'."""
+
+    @property
+    def fails(self) -> bool:
+        """When it only compiles, gcc takes -lineinfo for a library and says nothing."""
+        return self.stage == "link" or self.flag.text != "-lineinfo"
+
+
+def host_uses(build: Build) -> Iterator[HostUse]:
+    evaluation = build.evaluation
+    written = {write.name for write in evaluation.writes if watched_in(write.new)}
+    written |= {name for name, value in build.variant.defines if watched_in(value)}
+    if all(name.startswith(("CMAKE_CUDA_", "CUDA_NVCC_")) for name in written) or "Kokkos" in evaluation.packages:
+        return
+    for target, sources in build.sources.items():
+        directory = target.site.directory
+        if _UNDERSTANDS_THEM.search(evaluation.final(directory, "CMAKE_CXX_COMPILER")):
+            continue
+        stages = {"link": _link_flags(build, target, sources)} if target.kind in _LINKER_VARIABLES else {}
+        for language in ("C", "CXX"):
+            if sources.get(language) and language in evaluation.languages:
+                stages[language] = build.target_flags(target, language)[0]
+                for properties in filter(None, map(directory.source_properties.get, sources[language])):
+                    stages[language] += build.source_flags(target, properties, language)
+        for stage, flags in stages.items():
+            for before, flag in zip([Flag(""), *flags], flags, strict=False):
+                if flag.text in DEVICE_FLAGS and not flag.guard and not before.text.startswith("-X"):
+                    yield HostUse(build, target, flag, stage)
+
+
+def _link_flags(build: Build, target: Target, sources: dict[str, list[str]]) -> list[Flag]:
+    site = target.site
+    maker, context = build.maker(site), build.context(site, "HOST_LINK", target)
+    variable = _LINKER_VARIABLES[target.kind]
+    flags = maker.each(context.items(build.usage.entries(target, "LINK_OPTIONS")), "LINK_OPTIONS")
+    flags += maker.each(context.items(target.properties.get("LINK_LIBRARIES", [])), "LINK_LIBRARIES")
+    flags += [flag for entry in target.properties.get("LINK_FLAGS", ()) for flag in maker.string(entry, "LINK_FLAGS")]
+    flags += maker.string(build.evaluation.final(site.directory, variable), variable)
+    if sources.get("CXX") or sources.get("generated"):
+        flags += build.variable_flags(site, "CXX")[0]
+    return flags

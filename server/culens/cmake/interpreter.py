@@ -1,0 +1,420 @@
+"""Runs commands and blocks. Nothing here touches the world except to read regular files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from culens.cmake import budget
+from culens.cmake.arguments import Argument, Template, compile_template, split_list
+from culens.cmake.budget import Exhausted
+from culens.cmake.conditions import evaluate_condition
+from culens.cmake.loops import foreach_turns
+from culens.cmake.model import Evaluation, Host, Skip
+from culens.cmake.patterns import BadPattern
+from culens.cmake.state import Policies, State
+from culens.cmake.syntax import Block, Command, parse
+from culens.cmake.uncertain import Truth, is_certain, negate
+from culens.errors import Cancelled
+from culens.nvcc.compile import Guard
+from culens.text.source import Source
+from culens.text.traced import join, retrace
+
+
+class Exit(IntEnum):
+    """How a body was left early."""
+
+    CONTINUE = 1
+    BREAK = 2
+    RETURN = 3
+
+
+Handler = Callable[["Interpreter", list[str]], Exit | None]
+Body = Sequence[Command | Block]
+
+
+class Function(NamedTuple):
+    block: Block
+    parameters: list[str]
+    policies: Policies
+    macro_arguments: dict[str, str]
+    """Those of the macro that defined it: CMake has pasted them into its text."""
+
+    def invoke(self, run: Interpreter, arguments: list[str]) -> Exit | None:
+        return run.call(self, arguments)
+
+
+class Interpreter(State):
+    def __init__(self, host: Host, result: Evaluation, handlers: Mapping[str, Handler | None], unknown: Handler):
+        super().__init__(host, result)
+        self.handlers = dict(handlers)
+        """None for a command that cannot bear on flags: not even its arguments are split."""
+        self.unknown_command = unknown
+        self.macro_arguments: dict[str, str] = {}
+        self.maybe_left: Exit | None = None
+        """An exit that an undecided branch took. The guard excludes that branch until the exit's construct ends."""
+        self.propagated: list[str] = []
+        self.policy_stack: list[Policies] = []
+        self.depth = 0
+        self.stopped_at: Command | None = None
+        self._next_check = 0
+
+    def expand(self, command: Command) -> list[str]:
+        if command.constant is not None:
+            return command.constant
+        values: list[str] = []
+        constant = True
+        for argument in command.arguments:
+            if argument.items is not None:
+                values += argument.items
+                continue
+            constant = False
+            value = self.expand_argument(argument)
+            if argument.quoted or (value and ";" not in value):
+                values.append(value)
+            elif value:
+                values += split_list(value)
+        if constant:
+            command.constant = values
+        self.result.steps += len(values) >> 4
+        return values
+
+    def expand_argument(self, argument: Argument) -> str:
+        if argument.variable is not None and not self.macro_arguments:
+            value = self.get(argument.variable) or ""
+        else:
+            value = self.fill(argument.template)
+        if len(value) > 1024:
+            self.charge(value)
+        return value
+
+    def fill(self, template: Template) -> str:
+        pieces, length = [], 0
+        for part in template:
+            if isinstance(part, str):
+                pieces.append(part)
+                continue
+            domain, name = part
+            if not isinstance(name, str):
+                name = self.fill(name)
+                value = self.lookup(domain, name) if is_certain(name) else self._lookup_uncertain(domain, name)
+            elif name in self.macro_arguments and not domain:
+                value = self._paste(self.macro_arguments[name])
+            else:
+                value = self.lookup(domain, name) if domain else self.get(name) or ""
+            pieces.append(value)
+            length += len(value)
+            if length > budget.MAX_VALUE_LENGTH:
+                self.charge("".join(pieces))
+        return join("", pieces)
+
+    def lookup(self, domain: str, name: str) -> str:
+        return (self.getenv(name) if domain == "ENV" else self.cache.get(name) if domain else self.get(name)) or ""
+
+    def _lookup_uncertain(self, domain: str, name: str) -> str:
+        forms = self.uncertainty.alternatives(name)
+        if forms and all(is_certain(form) for _, form in forms):
+            return join("", [self.uncertainty.guarded(self.lookup(domain, form), guard) for guard, form in forms])
+        return self.opaque("the name of a variable is not known")
+
+    def _paste(self, value: str) -> str:
+        """A macro's argument is pasted as text, so escapes and references in it take effect once more."""
+        if ("\\" not in value and "${" not in value) or not is_certain(value):
+            return value
+        saved, self.macro_arguments = self.macro_arguments, {}
+        text = self.fill(compile_template(Source("", str(value)), 0, len(value)))
+        self.macro_arguments = saved
+        return retrace(str(text), value, text)
+
+    def run_body(self, body: Body) -> Exit | None:
+        result, handlers, unknown = self.result, self.handlers, self.unknown_command
+        for node in body:
+            result.steps += 1
+            if result.steps >= self._next_check:
+                self.check_budget()
+            if isinstance(node, Block):
+                self.command = node.head
+                left = _BLOCKS[node.name](self, node)
+            else:
+                handler = unknown if node.broken else handlers.get(node.name, unknown)
+                if handler is None:
+                    if not self.guard and node.source.text.startswith("FATAL_ERROR", node.open):
+                        result.fatal.add(node)
+                    continue
+                self.command = node
+                left = self.invoke(handler, self.expand(node))
+            if left:
+                return left
+        return None
+
+    def invoke(self, handler: Handler, arguments: list[str]) -> Exit | None:
+        try:
+            return handler(self, arguments)
+        except (IndexError, ValueError, BadPattern):
+            # CMake would stop with an error, or an unknown value stands for several arguments.
+            self.escape(*arguments)
+            return None
+
+    def check_budget(self) -> None:
+        self._next_check = self.result.steps + 500
+        if self.host.cancelled():
+            raise Cancelled
+        if self.result.steps > budget.MAX_STEPS:
+            raise Exhausted(f"the project runs more than {budget.MAX_STEPS:,} commands", final=True)
+
+    def run_source(self, source: Source, own_policies: bool = True) -> None:
+        """Runs a file in the current scope."""
+        tree = parse(source)
+        self.result.sources[source.path] = source
+        for span, problem in tree.errors:
+            self.result.gaps.setdefault(span, f"CMake cannot read this file: {problem}.")
+            self.result.incomplete = True
+        names = ("CMAKE_CURRENT_LIST_FILE", "CMAKE_CURRENT_LIST_DIR", "CMAKE_PARENT_LIST_FILE")
+        variables = self.variables
+        outer = [variables.get(name, "") for name in names]
+        path = source.path.replace(os.sep, "/")
+        variables.update(zip(names, (path, path.rpartition("/")[0], outer[0] or path), strict=True))
+        saved = self.guard, self.maybe_left, self.macro_arguments, self.command
+        policies, self.macro_arguments = self.policies, {}
+        try:
+            self.descend()
+            self._run_statements(tree.body)
+        finally:
+            self.depth -= 1
+            self.guard, self.maybe_left, self.macro_arguments, self.command = saved
+            self.policies = policies if own_policies else self.policies
+            variables.update(zip(names, outer, strict=True))
+
+    def _run_statements(self, body: Body) -> None:
+        if self.callers:
+            self.run_body(body)
+            return
+        for node in body:
+            guard = self.guard
+            try:
+                if self.run_body((node,)):
+                    return
+            except (Exhausted, RecursionError, OverflowError) as limit:
+                self.guard, self.command = guard, node.head if isinstance(node, Block) else node
+                if not isinstance(limit, Exhausted) or limit.final:
+                    self.stopped_at = self.stopped_at or self.command
+                    raise
+                self.note_gap(f"This statement was abandoned: {limit}.")
+
+    def descend(self) -> None:
+        self.depth += 1
+        if self.depth > budget.MAX_CALL_DEPTH:
+            raise Exhausted(f"calls and includes are nested more than {budget.MAX_CALL_DEPTH} deep")
+
+    def call(self, function: Function, arguments: list[str]) -> Exit | None:
+        bound = {f"ARGV{index}": argument for index, argument in enumerate(arguments)}
+        bound.update(zip(function.parameters, arguments, strict=False))
+        bound["ARGC"] = str(len(arguments))
+        bound["ARGV"] = join(";", arguments)
+        bound["ARGN"] = join(";", arguments[len(function.parameters) :])
+        saved = self.callers, self.policies, self.macro_arguments, self.command
+        self.callers += (self.command,)
+        self.policies = function.policies
+        try:
+            self.descend()
+            if function.block.name == "macro":
+                self.macro_arguments = bound | function.macro_arguments
+                return self.run_body(function.block.branches[0].body)
+            self.macro_arguments = function.macro_arguments
+            self._call_function(function.block, bound)
+            return None
+        finally:
+            self.depth -= 1
+            changed = self.policies
+            self.callers, self.policies, self.macro_arguments, self.command = saved
+            if changed is not function.policies:
+                self.policies = changed
+
+    def _call_function(self, block: Block, bound: dict[str, str]) -> None:
+        saved = self.guard, self.maybe_left
+        path = block.head.source.path.replace(os.sep, "/")
+        bound["CMAKE_CURRENT_FUNCTION"] = block.head.arguments[0].text
+        bound["CMAKE_CURRENT_FUNCTION_LIST_FILE"] = path
+        bound["CMAKE_CURRENT_FUNCTION_LIST_DIR"] = path.rpartition("/")[0]
+        self.enter_scope()
+        try:
+            self.variables.update(bound)
+            self.run_body(block.branches[0].body)
+        finally:
+            self.propagated = []
+            self.guard, self.maybe_left = saved
+            self.leave_scope()
+
+    def under(self, guard: Guard, action: Callable[[], Exit | None]) -> Exit | None:
+        """Runs an action that happens only under `guard`. If it may leave early, what follows is guarded too."""
+        outer = self.guard
+        inner = self.guard = outer | guard
+        if len(inner) > budget.MAX_UNDECIDED_DEPTH:
+            inner = self.guard = outer | {int(self.uncertainty.condition(inner))} if len(outer) < 80 else outer
+        try:
+            left = action()
+        finally:
+            after, self.guard = self.guard, outer
+        if left:
+            self.maybe_left = max(left, self.maybe_left or left)
+            self._assume(negate(self.uncertainty.holds(guard)))
+        elif after != inner:
+            self._assume(self.uncertainty.condition((after, "stays")))
+        return left
+
+    def _assume(self, truth: Truth) -> None:
+        if not isinstance(truth, bool) and len(self.guard) < budget.MAX_UNDECIDED_DEPTH and -truth not in self.guard:
+            self.guard |= {truth}
+
+    def test(self, command: Command) -> Truth:
+        self.command = command
+        values: list[str] = []
+        quoted: list[bool] = []
+        for argument in command.arguments:
+            items = argument.items
+            if items is None:
+                value = self.expand_argument(argument)
+                items = [value] if argument.quoted else split_list(value)
+            values += items
+            quoted += [argument.quoted] * len(items)
+        truth = evaluate_condition(self, values, quoted, self.handlers)
+        return truth if isinstance(truth, bool) else True if truth in self.guard else -truth not in self.guard and truth
+
+    def _run_if(self, block: Block, first: int = 0) -> Exit | None:
+        branches, skipped = block.branches, self.result.skipped
+        for index in range(first, len(branches)):
+            head, body = branches[index]
+            truth = head.name == "else" or self.test(head)
+            if truth is True:
+                for later in range(index + 1, len(branches)):
+                    skipped[branches[later].head] = Skip(block, later, self.directory, self.result.steps)
+                return self.run_body(body)
+            if truth is not False:
+                return self._run_undecided(block, index, truth)
+            skipped[head] = Skip(block, index, self.directory, self.result.steps)
+        return None
+
+    def _run_undecided(self, block: Block, index: int, truth: int) -> Exit | None:
+        outer = self.guard
+        one = self.under(frozenset((truth,)), lambda: self.run_body(block.branches[index].body))
+        after_one, self.guard = self.guard, outer
+        other = self.under(frozenset((-truth,)), lambda: self._run_if(block, index + 1))
+        if one and other:
+            self.guard = outer
+            return min(one, other)
+        if after_one is not outer:
+            self.guard |= after_one
+        return None
+
+    def _run_foreach(self, block: Block) -> Exit | None:
+        names, turns = foreach_turns(self, self.expand(block.head))
+        saved = {name: self.variables.get(name) for name in names}
+        restore_unset = self.policy(124)
+        outer, body, left = (self.guard, self.maybe_left), block.branches[0].body, None
+        for count, (guard, values) in enumerate(turns):
+            for name, value in zip(names, values, strict=True):
+                self._bind(name, value)
+            left = self._turn(body, guard, count)
+            if left and left > Exit.CONTINUE:
+                break
+        for name, value in saved.items():
+            self._bind(name, value if value is not None or restore_unset else "")
+        return self._end_loop(left, *outer)
+
+    def _bind(self, name: str, value: str | None) -> None:
+        if value is None:
+            self.variables.pop(name, None)
+        else:
+            self.variables[name] = value
+
+    def _run_while(self, block: Block) -> Exit | None:
+        outer, left, count = (self.guard, self.maybe_left), None, 0
+        while truth := self.test(block.head):
+            left = self._turn(block.branches[0].body, frozenset(() if truth is True else (truth,)), count)
+            if truth is not True or (left and left > Exit.CONTINUE) or (count > 2 and self.guard is not outer[0]):
+                break
+            count += 1
+        return self._end_loop(left, *outer)
+
+    def _turn(self, body: Body, guard: Guard, count: int) -> Exit | None:
+        self.result.steps += 1
+        if count > budget.MAX_LOOP_TURNS:
+            raise Exhausted(f"a loop turned more than {budget.MAX_LOOP_TURNS:,} times")
+        if self.result.steps >= self._next_check:
+            self.check_budget()
+        before, pending, left = self.guard, self.maybe_left, None
+        self.maybe_left = None
+        if guard:
+            self.under(guard, lambda: self.run_body(body))
+        else:
+            left = self.run_body(body)
+        if (self.maybe_left or Exit.CONTINUE) is Exit.CONTINUE:
+            self.guard, self.maybe_left = before, pending
+        elif pending:
+            self.maybe_left = max(pending, self.maybe_left or pending)
+        return left
+
+    def _end_loop(self, left: Exit | None, guard: Guard, pending: Exit | None) -> Exit | None:
+        if self.maybe_left is not Exit.RETURN:
+            self.guard, self.maybe_left = guard, pending
+        return left if left is Exit.RETURN else None
+
+    def _run_block(self, block: Block) -> Exit | None:
+        arguments = self.expand(block.head)
+        at = arguments.index("PROPAGATE") if "PROPAGATE" in arguments else len(arguments)
+        scopes = arguments[:at] if "SCOPE_FOR" in arguments else ["VARIABLES", "POLICIES"]
+        policies = self.policies
+        if "VARIABLES" in scopes:
+            self.enter_scope()
+        try:
+            left = self.run_body(block.branches[0].body)
+            if "VARIABLES" in scopes:
+                for name in arguments[at + 1 :]:
+                    self.set_in_parent(name, self.variables.get(name))
+        finally:
+            if "VARIABLES" in scopes:
+                self.leave_scope()
+            self.policies = policies if "POLICIES" in scopes else self.policies
+        if left is Exit.RETURN and "VARIABLES" in scopes:
+            for name in self.propagated:
+                self.set_in_parent(name, self.variables.get(name))
+        return left
+
+    def _define(self, block: Block) -> None:
+        arguments = self.expand(block.head)
+        if not arguments:
+            return
+        name = arguments[0].lower()
+        function: Handler = Function(block, arguments[1:], self.policies, self.macro_arguments).invoke
+        previous = self.handlers.get(name)
+        if name in self.handlers:
+            self.handlers["_" + name] = previous
+        self.handlers[name] = _either(self.guard, function, previous) if self.guard and previous else function
+
+
+def _either(guard: Guard, function: Handler, otherwise: Handler) -> Handler:
+    """A command that an undecided branch redefined."""
+
+    def call(run: Interpreter, arguments: list[str]) -> Exit | None:
+        truth = run.uncertainty.holds(guard - run.guard)
+        if any(-literal in run.guard for literal in guard):
+            return otherwise(run, arguments)
+        if truth is True:
+            return function(run, arguments)
+        run.under(frozenset((truth,)), lambda: function(run, arguments))
+        run.under(frozenset((-truth,)), lambda: otherwise(run, arguments))
+        return None
+
+    return call
+
+
+_BLOCKS: dict[str, Callable[[Interpreter, Block], Exit | None]] = {
+    "if": Interpreter._run_if,
+    "foreach": Interpreter._run_foreach,
+    "while": Interpreter._run_while,
+    "block": Interpreter._run_block,
+    "function": Interpreter._define,
+    "macro": Interpreter._define,
+}

@@ -1,0 +1,225 @@
+"""What an evaluation leaves behind: directories, targets, and the history of the flags."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from culens.cmake.syntax import NO_COMMAND, Block, Command
+from culens.cmake.uncertain import Cause, Uncertainty
+from culens.nvcc.compile import ALWAYS, Guard
+from culens.nvcc.toolkit import Version
+from culens.nvcc.words import watched_in
+from culens.text.files import Files
+from culens.text.source import Source, Span
+
+Properties = dict[str, list[str]]
+"""Each value is kept as the entries that were appended, since CMake evaluates them one by one."""
+
+
+class Host(NamedTuple):
+    """What an evaluation may ask of the world."""
+
+    files: Files
+    toolkit: Callable[[], Version]
+    cmake: Callable[[], Version]
+    cancelled: Callable[[], bool] = lambda: False
+    with_includes: bool = False
+    """Follow include folders too. They never bear on a finding."""
+
+
+class Variant(NamedTuple):
+    """One way to configure a project, apart from the configuration."""
+
+    label: str = ""
+    """For messages: '-DX=ON', 'preset release', 'build/'. Empty for the baseline."""
+    defines: tuple[tuple[str, str], ...] = ()
+    configs: tuple[str, ...] = ()
+    """Empty: all that the project is judged in."""
+    environment: tuple[tuple[str, str], ...] = ()
+    generator: str = ""
+    build_dir: str = ""
+    configured: bool = False
+    """The defines are an existing cache."""
+    toolkit: Version = ()
+    tried: bool = False
+    """It flips a switch that nobody asked for, to see where a flag would go."""
+
+    @property
+    def multi_config(self) -> bool:
+        return self.generator.startswith(("Visual Studio", "Xcode", "Ninja Multi"))
+
+
+class Site(NamedTuple):
+    """One execution of a command."""
+
+    command: Command
+    callers: tuple[Command, ...]
+    """The calls and includes that led here from the directory's own file, outermost first."""
+    directory: Directory
+    guard: Guard
+    step: int
+    local: bool
+    """Inside a function or block, whose variables end with it."""
+    cuda_enabled: bool
+
+    @property
+    def outermost(self) -> Command:
+        return self.callers[0] if self.callers else self.command
+
+
+class Place(StrEnum):
+    VARIABLE = "variable"
+    PARENT = "parent scope"
+    CACHE = "cache"
+    KEPT_CACHE = "cache entry that was already there"
+    TARGET = "target"
+    DIRECTORY = "directory"
+    SOURCE = "source"
+
+
+class Write(NamedTuple):
+    """A change to a CUDA setting, or to anything that holds a debug or profiling flag."""
+
+    place: Place
+    name: str
+    old: str
+    new: str
+    site: Site
+    owner: str = ""
+    """The target or source file."""
+
+
+class Directory:
+    def __init__(self, source_dir: str, binary_dir: str, parent: Directory | None, entered: Site | None) -> None:
+        self.source_dir = source_dir
+        self.binary_dir = binary_dir
+        self.parent = parent
+        self.entered = entered
+        self.variables: dict[str, str] = {}
+        self.properties: Properties = {}
+        self.source_properties: dict[str, Properties] = {}
+        self.targets: list[Target] = []
+        self.children: list[Directory] = []
+        self.included: set[str] = set()
+        self.deferred: list[tuple[Command, list[str]]] = []
+        self.has_project = False
+
+    def resolve(self, path: str) -> str:
+        return os.path.normpath(os.path.join(self.source_dir, path))
+
+    def within(self, other: Directory) -> bool:
+        directory: Directory | None = self
+        while directory is not None and directory is not other:
+            directory = directory.parent
+        return directory is other
+
+
+class Target:
+    def __init__(self, name: str, kind: str, site: Site) -> None:
+        self.name = name
+        self.kind = kind
+        """CMake's TYPE; IMPORTED; or FOREIGN, for one that unknown code made."""
+        self.site = site
+        self.properties: Properties = {}
+        self.ipo_honoured = True
+        self.classified: tuple[list[str], dict[str, list[str]]] | None = None
+        """Its source entries and their languages, where these are the same in every configuration."""
+
+    def get(self, name: str) -> str:
+        return ";".join(self.properties.get(name, ()))
+
+    @property
+    def compiles(self) -> bool:
+        return self.kind not in ("INTERFACE_LIBRARY", "UTILITY", "IMPORTED")
+
+
+class Wrapped(NamedTuple):
+    """Sources handed to FindCUDA, with its variables as they were at that moment."""
+
+    site: Site
+    target: str
+    sources: tuple[str, ...]
+    phase: str
+    variables: dict[str, str]
+    options: list[str]
+
+
+class CustomCall(NamedTuple):
+    """A custom command that calls nvcc."""
+
+    site: Site
+    arguments: list[str]
+    output: str
+    expands_lists: bool
+
+
+class Skip(NamedTuple):
+    """A branch of an `if` that was not taken."""
+
+    block: Block
+    branch: int
+    directory: Directory
+    step: int
+
+
+class Evaluation:
+    def __init__(self, root: str, variant: Variant, config: str) -> None:
+        self.variant = variant
+        self.config = config
+        self.reads_config = False
+        """If not, the evaluation holds for every configuration that is not empty."""
+        self.uncertainty = Uncertainty()
+        self.root = Directory(root, variant.build_dir or os.path.join(root, "build"), None, None)
+        self.nowhere = Site(NO_COMMAND, (), self.root, ALWAYS, 0, False, True)
+        """For a compile that only a build tree knows of."""
+        self.directories = {root: self.root}
+        self.targets: dict[str, list[Target]] = {}
+        """A name has several targets when undecided branches each make one."""
+        self.aliases: dict[str, str] = {}
+        self.cache: dict[str, str] = {}
+        self.declared: dict[str, tuple[str, str]] = {}
+        """The type and default of each cache entry that the project declares."""
+        self.languages: dict[str, Site] = {}
+        self.findcuda: Site | None = None
+        self.findcuda_hidden = False
+        self.packages: set[str] = set()
+        self.compiler = "nvcc"
+        self.toolkit = variant.toolkit
+        self.minimum: Version = ()
+        self.wrapped: list[Wrapped] = []
+        self.custom_calls: list[CustomCall] = []
+        self.handled_sources: set[str] = set()
+        """CUDA sources handed to a command that is not followed."""
+        self.writes: list[Write] = []
+        self.escaped: set[Span] = set()
+        """Flags handed to something that is not followed."""
+        self.skipped: dict[Command, Skip] = {}
+        self.sources: dict[str, Source] = {}
+        self.templates: list[str] = []
+        self.gaps: dict[Span, str] = {}
+        """What could not be followed, and what the user can do about it."""
+        self.incomplete = False
+        """Some of the project's own code did not run, so nothing may be called missing or unused."""
+        self.out_of_steps = False
+        self.last_foreign_step = -1
+        """When outside code last ran that may know about CUDA."""
+        self.fatal: set[Command] = set()
+        self.steps = 0
+
+    def targets_named(self, name: str) -> list[Target]:
+        return self.targets.get(self.aliases.get(name, name), [])
+
+    def unfollowed(self, inputs: Sequence[str], reason: str) -> str:
+        """The unknown result of an operation that could not be carried out on these values."""
+        if flags := [span for value in inputs for span in watched_in(value)]:
+            self.escaped.update(flags)
+            return self.uncertainty.opaque(Cause(flags[0], reason))
+        return self.uncertainty.derived(*inputs)
+
+    def final(self, directory: Directory, name: str) -> str:
+        """A variable as it is when the directory ends."""
+        value = directory.variables.get(name)
+        return self.cache.get(name, "") if value is None else value

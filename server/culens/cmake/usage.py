@@ -1,0 +1,85 @@
+"""What targets pass on to each other: links and usage requirements, for one configuration."""
+
+from __future__ import annotations
+
+import re
+
+from culens.cmake.genex import Context
+from culens.cmake.model import Evaluation, Target
+from culens.cmake.uncertain import is_guarded
+from culens.nvcc.compile import ALWAYS, Guard
+
+Edge = tuple[Target, Guard]
+
+
+class Usage:
+    def __init__(self, result: Evaluation, config: str) -> None:
+        self.result = result
+        self.config = config
+        self._edges: dict[tuple[Target, str], list[Edge]] = {}
+        self._passed_on: dict[str, dict[Target, dict[str, str]]] = {}
+
+    def edges(self, target: Target, name: str = "LINK_LIBRARIES") -> list[Edge]:
+        """The targets that a link property names."""
+        if (target, name) not in self._edges:
+            result, edges = self.result, []
+            context = Context(result, target.site.directory, self.config, "CUDA", target)
+            for item in context.items(target.properties.get(name, [])):
+                forms = result.uncertainty.alternatives(item) if is_guarded(item) else [(ALWAYS, item)]
+                edges += [(linked, guard) for guard, form in forms or () for linked in result.targets_named(form)]
+            self._edges[target, name] = edges
+        return self._edges[target, name]
+
+    def parts(self, target: Target) -> list[Target]:
+        """The targets whose code it certainly links, directly."""
+        names = re.findall(r"\$<TARGET_OBJECTS:([^<>]+)>", target.get("SOURCES"))
+        edges = self.edges(target) + self.edges(target, "INTERFACE_LINK_LIBRARIES") * (not target.compiles)
+        linked = [other for other, guard in edges if not guard]
+        return linked + [other for name in names for other in self.result.targets_named(name)]
+
+    def entries(self, target: Target, name: str) -> list[str]:
+        """A property's entries, followed by those that the target inherits."""
+        own = target.properties.get(name, [])
+        if name not in self._passed_on:
+            offered = "INTERFACE_" + name
+            anyone = any(offered in t.properties for targets in self.result.targets.values() for t in targets)
+            self._passed_on[name] = self._close(offered) if anyone else {}
+        closure = self._passed_on[name]
+        if not closure:
+            return own
+        inherited: dict[str, str] = {}
+        for other, guard in self.edges(target):
+            self._inherit(inherited, closure[other], guard | (other.site.guard - target.site.guard))
+        return [*own, *inherited]
+
+    def _inherit(self, into: dict[str, str], entries: dict[str, str], guard: Guard) -> None:
+        # An equal key keeps the first string, and with it the first place where the entry was written.
+        into.update({self.result.uncertainty.guarded(entry, guard): "" for entry in entries} if guard else entries)
+
+    def _close(self, name: str) -> dict[Target, dict[str, str]]:
+        """What each target passes on, from itself and its public links. Links may form cycles."""
+        order = self._dependencies_first()
+        closure = {target: dict.fromkeys(target.properties.get(name, ()), "") for target in order}
+        for _ in range(10):
+            size = sum(map(len, closure.values()))
+            for target in order:
+                for other, guard in self.edges(target, "INTERFACE_LINK_LIBRARIES"):
+                    if other is not target:
+                        self._inherit(closure[target], closure[other], guard)
+            if size == sum(map(len, closure.values())):
+                break
+        return closure
+
+    def _dependencies_first(self) -> list[Target]:
+        order: list[Target] = []
+        seen: set[Target] = set()
+        stack = [(target, False) for targets in self.result.targets.values() for target in targets][::-1]
+        while stack:
+            target, finished = stack.pop()
+            if finished:
+                order.append(target)
+            elif target not in seen:
+                seen.add(target)
+                stack.append((target, True))
+                stack += [(other, False) for other, _ in self.edges(target, "INTERFACE_LINK_LIBRARIES")]
+        return order

@@ -1,0 +1,157 @@
+"""What a command line does to the device code."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from enum import StrEnum
+from functools import lru_cache
+
+from culens.nvcc import words
+from culens.nvcc.options import SWITCHES, WITH_VALUE, Option, parse
+from culens.nvcc.toolkit import Version, refusal
+
+_ARCHITECTURE = re.compile(r"(?:sm|compute|lto)_(\d{2,3})[af]?")
+_HOST_ACCEPTS = frozenset({"-g", "-w", "-v", "-lineinfo", "-std", "-Werror", "-isystem", "-include", "-shared", "-x"})
+_FILE_NAME = re.compile(r"\.\w+$")
+
+
+class Device(StrEnum):
+    """What the device code carries."""
+
+    NONE = "none"
+    LINES = "lines"
+    DEBUG = "debug"
+    UNKNOWN = "unknown"
+    ERROR = "error"
+
+    @property
+    def has_lines(self) -> bool:
+        return self in (Device.LINES, Device.DEBUG)
+
+
+class Meaning:
+    """An argument that is not certain is given as an empty string, so that the others keep their index."""
+
+    def __init__(self, arguments: tuple[str, ...], compiler: str, toolkit: Version) -> None:
+        self.arguments = arguments
+        self.compiler = compiler
+        self.toolkit = toolkit
+        self.options = parse(arguments)
+        self._by_name: dict[str, list[Option]] = {}
+        for option in self.options:
+            self._by_name.setdefault(option.name, []).append(option)
+        self.refused_architectures = list(self._refused_architectures())
+        """Each option that names a bad architecture, with the name and the reason."""
+        self.device = self._clang_device() if compiler == "clang" else self._nvcc_device()
+
+    def named(self, *names: str) -> list[Option]:
+        return [option for name in names for option in self._by_name.get(name, ())]
+
+    def passed(self, stage: str, *wanted: str) -> list[tuple[Option, str]]:
+        return [(option, word) for option in self.named(stage) for word in option.passed_on() if word in wanted]
+
+    @property
+    def full_debug(self) -> list[Option]:
+        """Each `-G` that turns device optimisation off."""
+        return [] if self.compiler == "clang" or self.named("-dopt") else self.named("-G")
+
+    @property
+    def warnings_are_errors(self) -> bool:
+        all_warnings = any("all-warnings" in option.value for option in self.named("-Werror"))
+        return all_warnings or bool(self.passed("-Xptxas", "-Werror", "--warning-as-error"))
+
+    @property
+    def optimised(self) -> bool:
+        levels = self.named("-O")
+        ndebug = any(option.value == "NDEBUG" for option in self.named("-D"))
+        return ndebug or (bool(levels) and levels[-1].value in ("1", "2", "3"))
+
+    @property
+    def device_lto(self) -> list[Option]:
+        return self.named("-dlto", "-lto") + [o for o in self.named("-gencode", "-code", "-arch") if "lto_" in o.value]
+
+    @property
+    def optimising_assembler(self) -> list[tuple[Option, str]]:
+        """The `-Xptxas -O1` to `-O3` that is in force."""
+        levels = [
+            (option, match[0], match[1])
+            for option in self.named("-Xptxas")
+            for match in re.finditer(r"(?<![\w-])(?:-O|--opt-level)[= ,]?(\d)", option.value)
+        ]
+        return [(option, text) for option, text, level in levels[-1:] if level != "0"]
+
+    @property
+    def suppression(self) -> list[tuple[Option, str]]:
+        return self.passed("-Xptxas", "--suppress-debug-info", "-suppress-debug-info")
+
+    def _refused_architectures(self) -> Iterator[tuple[Option, str, str]]:
+        for option in self.named("-arch")[-1:] + self.named("-code", "-gencode"):
+            if not option.value.isascii() or "$" in option.value:
+                continue
+            value = re.sub(r"\b(?:arch|code)=", "", option.value) if option.name == "-gencode" else option.value
+            for name in re.findall(r"""[^,\[\]"'\\]+""", value):
+                if match := _ARCHITECTURE.fullmatch(name):
+                    if reason := refusal(int(match[1]), self.toolkit):
+                        yield option, name, reason
+                elif name not in ("all", "all-major", "native") and not re.search(r"\s-", name):
+                    yield option, name, "it is not the name of an architecture"
+
+    def _nvcc_device(self) -> Device:
+        if self._fails():
+            return Device.ERROR
+        if self.suppression:
+            return Device.NONE
+        if self.full_debug:
+            return Device.DEBUG
+        return Device.LINES if self.named("-G", "-lineinfo") else Device.NONE
+
+    def _fails(self) -> bool:
+        forwards = bool(self.named("-forward-unknown-to-host-compiler", "-forward-unknown-opts"))
+        if any(_refused(option, forwards) for option in self.options) or self.refused_architectures:
+            return True
+        if self.passed("-Xcompiler", *(words.DEVICE_FLAGS - {"-lineinfo"})):
+            return True
+        if not self.full_debug:
+            return False
+        conflict = bool(self.named("-lineinfo")) and self.warnings_are_errors
+        return conflict or bool(self.device_lto or self.optimising_assembler)
+
+    def _clang_device(self) -> Device:
+        arguments = self.arguments
+        if any(a in words.DEVICE_FLAGS and (a != "-lineinfo" or "-Werror" in arguments) for a in arguments):
+            return Device.ERROR
+        debug = [a for a in arguments if re.fullmatch(r"-g(?:gdb)?\d?|-gdwarf.*", a) or a in words.CLANG_LINE_INFO]
+        if not debug or debug[-1] == "-g0":
+            return Device.NONE
+        if debug[-1] in words.CLANG_LINE_INFO:
+            return Device.LINES
+        levels = [argument for argument in arguments if argument.startswith("-O")]
+        unoptimised = not levels or levels[-1] == "-O0" or words.CLANG_DEVICE_DEBUG in arguments
+        return Device.DEBUG if unoptimised else Device.LINES
+
+
+def _refused(option: Option, forwards: bool) -> bool:
+    """Whether nvcc, or the host compiler that it forwards unknown options to, stops at this one."""
+    name, value = option.name, option.value
+    if name == "":
+        second_input = re.match(r"\s+-|arch=|\$<", value) is not None
+        return second_input or (words.intended_spelling(value) is not None and not _FILE_NAME.search(value))
+    if name == "-O":
+        return value.isascii() and re.fullmatch(r"\d*|fc.*|\$.*", value) is None
+    if name == "-dopt":
+        return value == "off"
+    if name in SWITCHES or name in WITH_VALUE:
+        return False
+    if " " in name.strip():
+        pieces = [piece.partition("=")[0] for piece in name.split()]
+        nvcc_only = [p for p in pieces if (p in SWITCHES or p in WITH_VALUE) and p not in _HOST_ACCEPTS]
+        return bool(nvcc_only) or not forwards
+    if name in words.REMOVED or words.intended_spelling(name):
+        return not (forwards and name.startswith("-d"))  # gcc reads -deviceemu as a list of dump letters
+    return re.fullmatch(r"-\w+-(?:G|lineinfo)|-G-\w+|-G ", name) is not None
+
+
+@lru_cache(maxsize=2048)
+def interpret(arguments: tuple[str, ...], compiler: str = "nvcc", toolkit: Version = ()) -> Meaning:
+    return Meaning(arguments, compiler, toolkit)

@@ -1,0 +1,72 @@
+"""Which words of a text are flags, and which of those are about debugging and profiling."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from culens.text.source import Source, Span
+from culens.text.spelling import one_slip_apart, squashed
+from culens.text.traced import Traced, traced
+
+DEVICE_DEBUG = frozenset({"-G", "--device-debug"})
+LINE_INFO = frozenset({"-lineinfo", "--generate-line-info"})
+SOURCE_IN_PTX = frozenset({"-src-in-ptx", "--source-in-ptx"})
+DEBUG_OR_LINES = DEVICE_DEBUG | LINE_INFO
+DEVICE_FLAGS = DEBUG_OR_LINES | SOURCE_IN_PTX
+CLANG_LINE_INFO = frozenset({"-gline-tables-only", "-gline-directives-only"})
+CLANG_DEVICE_DEBUG = "--cuda-noopt-device-debug"
+REMOVED = {"-G0": "-G", "-G1": "-G", "-G2": "-G", "-G3": "-G", "-deviceemu": "", "--device-emulation": ""}
+
+_DASHES = "-\u2010-\u2015\u2212"  # web pages turn a hyphen into any of these
+_WORD = re.compile(
+    rf"""(?<![^\s;:,="'>\[])(?:[{_DASHES}]+[A-Za-z][^\s;,>"'$=\\\]]*"""
+    r"""|(?:(?:sm|compute|lto)_?\d[\w.]*|(?:\d{2,3}|\d{1,2}\.\d)[af]?(?:-real|-virtual|\+PTX)?)(?![^\s;,>"'\]]))"""
+)
+_SPELLINGS = {
+    "lineinfo": "-lineinfo",
+    "generatelineinfo": "--generate-line-info",
+    "genlineinfo": "--generate-line-info",
+    "devicedebug": "--device-debug",
+    "srcinptx": "-src-in-ptx",
+    "sourceinptx": "--source-in-ptx",
+}
+
+
+@lru_cache(maxsize=4096)
+def intended_spelling(word: str) -> str | None:
+    """The debug or profiling flag that `word` misspells."""
+    if word in DEVICE_FLAGS or not re.match(f"[{_DASHES}]", word) or " " in word or word[1:2] in ("D", "I", "U", "W"):
+        return None
+    name = word.partition("=")[0]
+    if re.fullmatch(f"[{_DASHES}]+G", name):
+        return "-G"
+    plain = squashed(name)
+    return next((flag for key, flag in _SPELLINGS.items() if one_slip_apart(plain, key)), None)
+
+
+@lru_cache(maxsize=4096)
+def is_watched(word: str) -> bool:
+    """Whether the fate of this word is followed through the evaluation."""
+    known = word in DEVICE_FLAGS or word in REMOVED or word in CLANG_LINE_INFO or word == CLANG_DEVICE_DEBUG
+    return known or intended_spelling(word) is not None
+
+
+def literal(source: Source, start: int, end: int) -> str:
+    """A piece of a file as a value, with a mark on each flag and architecture in it."""
+    text = source.text[start:end]
+    if _WORD.search(text) is None:
+        return text
+    found = _WORD.finditer(text)
+    return traced(text, tuple([(m.start(), Span(source, start + m.start(), start + m.end())) for m in found]))
+
+
+def watched_in(value: str) -> list[Span]:
+    if type(value) is not Traced:
+        return []
+    return [span for _, span in value.marks if is_watched(span.source.text[span.start : span.end])]
+
+
+def watched_offsets(source: Source) -> list[int]:
+    """Where a file seems to name a debug or profiling flag. Comments count too: this only narrows a search."""
+    return [m.start() for m in re.finditer(r"-(?:G\d?\b|(?i:line.?info|device.?debug|gline-))", source.text)]

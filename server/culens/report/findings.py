@@ -1,0 +1,119 @@
+"""Findings as text, JSON and GitHub annotations."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from culens.report.terminal import Style, printable
+from culens.rules.finding import Finding, Fix, Severity
+from culens.text.source import Source, Span, apply_edits
+from culens.workspace.snapshot import Snapshot
+
+_WIDTH = 160
+_MOST_FIX_LINES = 12
+_GITHUB_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
+
+
+def location(snapshot: Snapshot, span: Span) -> dict[str, Any]:
+    line, column = span.source.position(span.end)
+    return {
+        "path": snapshot.name(span.path),
+        "line": span.line,
+        "column": span.column,
+        "end_line": line + 1,
+        "end_column": column + 1,
+    }
+
+
+def as_json(snapshot: Snapshot, findings: Sequence[Finding]) -> str:
+    rows = [
+        {
+            "rule": finding.rule,
+            "severity": finding.severity,
+            **location(snapshot, finding.span),
+            "message": finding.message,
+            "fixes": [{"title": fix.title, "safe": fix.safe} for fix in finding.fixes],
+            "related": [location(snapshot, span) | {"message": message} for span, message in finding.related],
+        }
+        for finding in findings
+    ]
+    return json.dumps({"findings": rows}, indent=2)
+
+
+def _heading(snapshot: Snapshot, finding: Finding, style: Style) -> str:
+    span = finding.span
+    place = style(printable(f"{snapshot.name(span.path)}:{span.line}:{span.column}:"), "bold")
+    return f"{place} {style(f'{finding.severity}[{finding.rule}]', finding.severity)}"
+
+
+def as_concise(snapshot: Snapshot, findings: Sequence[Finding], style: Style) -> Iterator[str]:
+    return (f"{_heading(snapshot, finding, style)} {printable(finding.message)}" for finding in findings)
+
+
+def as_text(snapshot: Snapshot, findings: Sequence[Finding], style: Style, width: int) -> Iterator[str]:
+    import textwrap
+
+    for finding in findings:
+        yield _heading(snapshot, finding, style)
+        wrapped = textwrap.wrap(finding.message, width - 2, break_long_words=False, break_on_hyphens=False)
+        yield from ("  " + printable(line) for line in wrapped)
+        yield from _excerpt(finding.span, style, finding.severity)
+        for span, message in finding.related:
+            yield style(printable(f"  {snapshot.place(span)}: {message}"), "dim")
+        for fix in finding.fixes[:1]:
+            yield f"  {style('fix' if fix.safe else 'unsafe fix', 'green')}: {printable(fix.title)}"
+            yield from _preview(snapshot, fix, finding.span.source, style)
+        yield ""
+
+
+def _excerpt(span: Span, style: Style, role: str) -> Iterator[str]:
+    if span.source.text:
+        line = span.source.line_span(span.line - 1)
+        start, end = max(line.start, span.start - _WIDTH // 2), min(line.end, span.start + _WIDTH)
+        before = printable(span.source.text[start : span.start])
+        yield style(f"  {span.line:>5} | ", "dim") + before + printable(span.source.text[span.start : end])
+        yield (
+            style(f"  {'':>5} | ", "dim")
+            + " " * len(before)
+            + style("^" * max(min(span.end, end) - span.start, 1), role)
+        )
+
+
+def _preview(snapshot: Snapshot, fix: Fix, here: Source, style: Style) -> Iterator[str]:
+    for source in dict.fromkeys(edit.span.source for edit in fix.edits):
+        changed = Source(source.path, apply_edits(source, [edit for edit in fix.edits if edit.span.source is source]))
+        if source is not here:
+            yield style(printable(f"          in {snapshot.name(source.path)}"), "dim")
+        lines = [line for line in list(diff(snapshot, source, changed, context=0))[2:] if line[0] in "+-"]
+        for line in lines[:_MOST_FIX_LINES]:
+            yield style(f"        {line[0]} {printable(line[1:_WIDTH].rstrip())}", "green" if line[0] == "+" else "red")
+
+
+def diff(snapshot: Snapshot, old: Source, new: Source, context: int = 3) -> Iterator[str]:
+    """A unified diff that `patch -p1` takes. Its lines keep their ends."""
+    from difflib import unified_diff
+
+    before, after = (re.findall(r"[^\n]*\n|[^\n]+", source.text) for source in (old, new))
+    name = printable(snapshot.name(old.path))
+    for line in unified_diff(before, after, f"a/{name}", f"b/{name}", n=context):
+        yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
+
+
+def as_github(snapshot: Snapshot, findings: Sequence[Finding]) -> Iterator[str]:
+    def escaped(text: object, special: str) -> str:
+        return re.sub(f"[{special}]", lambda match: f"%{ord(match[0]):02X}", printable(str(text)))
+
+    for finding in findings:
+        at = location(snapshot, finding.span)
+        properties = {
+            "title": f"culens ({finding.rule})",
+            "file": at["path"],
+            "line": at["line"],
+            "endLine": at["end_line"],
+        }
+        properties |= {"col": at["column"], "endColumn": at["end_column"]} if at["line"] == at["end_line"] else {}
+        listed = ",".join(f"{key}={escaped(value, '%:,')}" for key, value in properties.items())
+        yield f"::{_GITHUB_LEVELS[finding.severity]} {listed}::{escaped(finding.message, '%')}"

@@ -1,0 +1,89 @@
+"""A device flag reaches a C or C++ compile, or the host link.
+
+Level: error if it fails there, else warning.
+
+gcc refuses `-G` and `--generate-line-info`. It takes `-lineinfo` for a library: a compile says nothing, and a link
+fails with `cannot find -lineinfo`.
+
+```cmake
+add_executable(app main.cpp kernel.cu)
+target_compile_options(app PRIVATE $<$<CONFIG:Debug>:-G>)
+```
+
+The fix guards it by language (safe), or moves it to where only nvcc reads it.
+
+```cmake
+add_executable(app main.cpp kernel.cu)
+target_compile_options(app PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:Debug>>:-G>)
+```
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from culens.cmake.fates import Fate, Fates
+from culens.cmake.generate import OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS
+from culens.cmake.hostside import HostUse, host_uses
+from culens.nvcc.compile import CommandLine, System
+from culens.nvcc.options import Option
+from culens.nvcc.words import DEVICE_FLAGS
+from culens.rules.finding import Finding, Fix, Severity
+from culens.rules.support import edits, remedies, wording
+from culens.rules.support.relocation import relocate
+from culens.rules.support.survey import gather
+from culens.text.source import Span
+from culens.text.spelling import listing
+from culens.workspace.projects import fates
+from culens.workspace.snapshot import Snapshot
+
+NAME = "flag-reaches-host-compiler"
+_STAGES = {"C": "C compiler", "CXX": "C++ compiler", "link": "host link"}
+
+
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for project, known in fates(snapshot).items():
+        found: dict[Span, list[HostUse]] = {}
+        for build in project.judged if known.by_word else ():
+            for use in host_uses(build) if build.compiles else ():
+                if use.flag.span:
+                    found.setdefault(use.flag.span, []).append(use)
+        for word, uses in found.items():
+            worst = next((use for use in uses if use.fails), uses[0])
+            same = [use for use in uses if use.stage == worst.stage and use.build.variant == worst.build.variant]
+            label = worst.build.variant.label
+            where = f"{wording.targets(use.target.name for use in same)} in {listing(use.build.config for use in same)}"
+            cost = "which fails on it" if worst.fails else "where gcc takes it for a library and clang warns"
+            message = f"{word.text} reaches the {_STAGES[worst.stage]} for {where}{f' (with {label})' * bool(label)}, {cost}. Give it to CUDA sources only."
+            fate = known.of(word)
+            severity = Severity.ERROR if worst.fails else Severity.WARNING
+            yield Finding(NAME, severity, word, message, tuple(_fixes(known, fate, uses)), wording.way(fate))
+    for word, option, compiles in gather(snapshot, _forwarded):
+        message = f"-Xcompiler hands {word.text} to the host compiler, which fails on it, so {wording.scope(compiles)} does not build. Give it to nvcc itself."
+        yield Finding(
+            NAME, Severity.ERROR, word, message, remedies.give_to_nvcc(compiles[0].line, option, word.text, word.text)
+        )
+
+
+def _forwarded(line: CommandLine) -> list[tuple[Span | None, Option]]:
+    passed = line.meaning.passed("-Xcompiler", *(DEVICE_FLAGS - {"-lineinfo"}))
+    return [(line.flags[option.value_at].span_of(word), option) for option, word in passed]
+
+
+def _fixes(known: Fates, fate: Fate, uses: list[HostUse]) -> list[Fix]:
+    word = fate.word
+    as_options = all(use.flag.via in (OPTIONS, SOURCE_OPTIONS, SOURCE_FLAGS) for use in uses)
+    if as_options and remedies.evaluates_expressions(fate) and all(c.system is System.NATIVE for c, _ in fate.reached):
+        return [Fix(f"Give {word.text} to CUDA sources only", (remedies.wrap(word, remedies.FOR_CUDA),), safe=True)]
+    if not fate.stores:
+        return []
+    write = fate.last_store().write
+    victims = [compile for compile, flag in fate.reached if flag.via == uses[0].flag.via] or known.lacking(fate, "")
+    victims = [victim for victim in victims if write.owner in ("", victim.target)]
+    if len(fate.way()) > 1:
+        return []
+    return (
+        relocate([word], write, victims)
+        if victims
+        else [Fix(f"Remove {word.text}", tuple(edits.remove([word])), safe=True)]
+    )

@@ -1,0 +1,65 @@
+"""A debug or profiling flag is misspelled, or is nvcc's spelling given to clang.
+
+Level: error.
+
+Some misspellings stop the build. Others do not: `-line-info` is read as the library `ine-info`, and the kernels
+simply have no lines. A dash copied from a web page counts too.
+
+```cmake
+add_library(kernels kernel.cu)
+target_compile_options(kernels PRIVATE -line-info)
+```
+
+The fix writes the right spelling. It is safe for line info.
+
+```cmake
+add_library(kernels kernel.cu)
+target_compile_options(kernels PRIVATE -lineinfo)
+```
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from culens.cmake.generate import Planned
+from culens.nvcc import words
+from culens.nvcc.compile import CommandLine
+from culens.nvcc.meaning import Device
+from culens.rules.finding import Finding, Fix, Severity
+from culens.rules.support import wording
+from culens.rules.support.survey import fate_of, gather
+from culens.text.source import Edit, Span
+from culens.workspace.snapshot import Snapshot
+
+NAME = "misspelled-flag"
+_FOR_CLANG = dict.fromkeys(words.LINE_INFO, "-gline-tables-only") | dict.fromkeys(
+    words.DEVICE_DEBUG, words.CLANG_DEVICE_DEBUG
+)
+
+
+def _misspelled(line: CommandLine) -> Iterator[tuple[Span | None, tuple[str, str]]]:
+    is_clang = line.meaning.compiler == "clang"
+    for option in line.meaning.options:
+        flag = line.flags[option.at]
+        right = words.intended_spelling(flag.text)
+        if is_clang:
+            right = _FOR_CLANG.get(right or flag.text)
+        elif flag.text in words.CLANG_LINE_INFO:
+            right = "-lineinfo"
+        if right and flag.span and flag.span.source.text.startswith(flag.text, flag.span.start):
+            yield flag.span._replace(end=flag.span.start + len(flag.text)), (right, line.meaning.compiler)
+
+
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for word, (right, compiler), compiles in gather(snapshot, _misspelled):
+        if word.text in words.CLANG_LINE_INFO and isinstance(compiles[0], Planned) and compiles[0].build.variant.tried:
+            continue  # the switch that was tried may be meant to go with another compiler
+        fails = all(compile.device is Device.ERROR for compile in compiles)
+        outcome = "does not build" if fails else "silently goes without it"
+        fate = fate_of(snapshot, word, compiles[0])
+        serves_both = fate is not None and any(c.line.meaning.compiler != compiler for c, _ in fate.reached)
+        is_debug = right in words.DEVICE_DEBUG or right == words.CLANG_DEVICE_DEBUG
+        fixes = () if serves_both else (Fix(f"Write {right}", (Edit(word, right),), safe=fails or not is_debug),)
+        message = f"{compiler} has no option {word.text}, so {wording.scope(compiles)} {outcome}. Write {right}."
+        yield Finding(NAME, Severity.ERROR, word, message, fixes, wording.way(fate))

@@ -1,0 +1,63 @@
+"""The source or the flags have changed since a binary was built.
+
+Level: info.
+
+For a CMake build, culens compares the binary with its dependency files and its commands. For any other, it compares
+the sizes that the line table records, allowing for other line ends, and the times of files compiled in place. Only
+the leading build tree and binaries outside any tree are judged.
+
+```sh
+nvcc -c -lineinfo kernel.cu && echo '// edited' >> kernel.cu
+```
+
+There is no automatic fix: rebuild.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from culens.binary.model import NONE
+from culens.rules.finding import Finding, Severity
+from culens.rules.support import kernels
+from culens.text.paths import is_code
+from culens.text.source import Span
+from culens.text.spelling import listing
+from culens.workspace.binaries import Binary
+from culens.workspace.code import code
+from culens.workspace.freshness import Stale, freshness
+from culens.workspace.snapshot import Snapshot
+
+NAME = "stale-binary"
+
+
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    found: dict[Span, tuple[str, list[str]]] = {}
+    leading: dict[str, object] = {}
+    for binary in kernels.judged_binaries(snapshot):
+        if binary.tree and leading.setdefault(binary.tree.source_dir, binary.build) != binary.build:
+            continue
+        if stale := freshness(snapshot).of(binary) or _mended(snapshot, binary):
+            span = stale.declared or _start_of(snapshot, stale.source) or Span.of_file(binary.path)
+            found.setdefault(span, (stale.reason, []))[1].append(snapshot.name(binary.path))
+    for span, (reason, names) in found.items():
+        verb = "is" if len(names) == 1 else "are"
+        message = f"{listing(names)} {verb} out of date: {reason} since the build. The profiler and debugger still see the old code; rebuild."
+        yield Finding(NAME, Severity.INFO, span, message)
+
+
+def _mended(snapshot: Snapshot, binary: Binary) -> Stale | None:
+    """A kernel without lines beside others that have them, whose target has since been given the flag."""
+    fresh = freshness(snapshot)
+    for kernel, copy in (
+        kernels.own_kernels(snapshot, binary, NONE) if binary.compiles and len(binary.states) > 1 else ()
+    ):
+        if fresh.is_mended(binary, copy, kernel.extent.path):
+            return Stale(f"the flags of {snapshot.name(kernel.extent.path)} have changed", kernel.extent.path)
+    return None
+
+
+def _start_of(snapshot: Snapshot, path: str) -> Span | None:
+    source = snapshot.files.read(path) if is_code(path) else None
+    first = next(iter(code(snapshot).kernels(source).values()), None) if source else None
+    return first[0].name_span if first else source.line_span(0) if source else None
