@@ -26,7 +26,7 @@ def evaluate(host: Host, root: str, variant: Variant, config: str) -> Evaluation
     try:
         if source:
             run_directory(run, result.root, source)
-    except (Exhausted, RecursionError, OverflowError) as limit:
+    except (Exhausted, RecursionError) as limit:
         reason = limit if isinstance(limit, Exhausted) else "the code is nested too deeply"
         run.command = run.stopped_at or run.command
         run.note_gap(f"The evaluation stopped here: {reason}. What follows is not checked.")

@@ -196,7 +196,7 @@ class Interpreter(State):
             try:
                 if self.run_body((node,)):
                     return
-            except (Exhausted, RecursionError, OverflowError) as limit:
+            except (Exhausted, RecursionError) as limit:
                 self.guard, self.command = guard, node.head if isinstance(node, Block) else node
                 if not isinstance(limit, Exhausted) or limit.final:
                     self.stopped_at = self.stopped_at or self.command

@@ -90,7 +90,9 @@ def cuda_switches(evaluation: Evaluation) -> list[Switch]:
     """The likeliest first."""
     guarding: list[Switch] = []
     for skip in evaluation.skipped.values():
-        if _ENABLES_CUDA.search(skip.block.head.source.text, *skip.block.extent(skip.branch)):
+        head = skip.block.branches[skip.branch].head
+        chooses_cuda = re.search(r'(?i)(?:STREQUAL|MATCHES)\s+"?cuda\b', head.inner_text)
+        if chooses_cuda or _ENABLES_CUDA.search(head.source.text, *skip.block.extent(skip.branch)):
             guarding += _flips(evaluation, skip)
     named = [
         switch for name in evaluation.declared for switch in _flip(evaluation, name, NO_COMMAND) if switch[1] == "ON"

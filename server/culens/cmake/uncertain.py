@@ -193,8 +193,10 @@ class Uncertainty:
     def _character(self, guard: Guard) -> str:
         number = self._guard_numbers.get(guard)
         if number is None:
-            if len(self._guards) > 0xFFF0:
-                raise OverflowError
+            if len(self._guards) > 0xFFF0:  # no room: all further guards become one
+                guard = frozenset((self.condition("too many"),))
+                if guard in self._guard_numbers:
+                    return chr(ord(_END) + self._guard_numbers[guard])
             number = self._guard_numbers[guard] = len(self._guards)
             self._guards.append(guard)
         return chr(ord(_END) + number)

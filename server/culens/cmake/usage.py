@@ -10,6 +10,8 @@ from culens.cmake.uncertain import is_guarded
 from culens.nvcc.compile import ALWAYS, Guard
 
 Edge = tuple[Target, Guard]
+Entries = dict[str, Guard]
+_MOST_PASSES = 10
 
 
 class Usage:
@@ -17,7 +19,7 @@ class Usage:
         self.result = result
         self.config = config
         self._edges: dict[tuple[Target, str], list[Edge]] = {}
-        self._passed_on: dict[str, dict[Target, dict[str, str]]] = {}
+        self._passed_on: dict[str, dict[Target, Entries]] = {}
 
     def edges(self, target: Target, name: str = "LINK_LIBRARIES") -> list[Edge]:
         """The targets that a link property names."""
@@ -47,25 +49,33 @@ class Usage:
         closure = self._passed_on[name]
         if not closure:
             return own
-        inherited: dict[str, str] = {}
+        inherited: Entries = {}
         for other, guard in self.edges(target):
             self._inherit(inherited, closure[other], guard | (other.site.guard - target.site.guard))
-        return [*own, *inherited]
+        guarded = self.result.uncertainty.guarded
+        return [*own, *(guarded(entry, guard) if guard else entry for entry, guard in inherited.items())]
 
-    def _inherit(self, into: dict[str, str], entries: dict[str, str], guard: Guard) -> None:
+    def _inherit(self, into: Entries, entries: Entries, guard: Guard) -> None:
         # An equal key keeps the first string, and with it the first place where the entry was written.
-        into.update({self.result.uncertainty.guarded(entry, guard): "" for entry in entries} if guard else entries)
+        for entry, own in entries.items():
+            new, known = own | guard if guard else own, into.get(entry)
+            if known is None or new < known:
+                into[entry] = new
+            elif not known <= new:  # it comes by two uncertain ways, and only what they share is sure to be needed
+                into[entry] = (known & new) | {self.result.uncertainty.condition(entry)}
 
-    def _close(self, name: str) -> dict[Target, dict[str, str]]:
+    def _close(self, name: str) -> dict[Target, Entries]:
         """What each target passes on, from itself and its public links. Links may form cycles."""
         order = self._dependencies_first()
-        closure = {target: dict.fromkeys(target.properties.get(name, ()), "") for target in order}
-        for _ in range(10):
+        closure = {target: dict.fromkeys(target.properties.get(name, ()), ALWAYS) for target in order}
+        position = {target: at for at, target in enumerate(order)}
+        links = [(target, *edge) for target in order for edge in self.edges(target, "INTERFACE_LINK_LIBRARIES")]
+        has_cycle = any(position[other] > position[target] for target, other, _ in links)
+        for _ in range(_MOST_PASSES if has_cycle else 1):
             size = sum(map(len, closure.values()))
-            for target in order:
-                for other, guard in self.edges(target, "INTERFACE_LINK_LIBRARIES"):
-                    if other is not target:
-                        self._inherit(closure[target], closure[other], guard)
+            for target, other, guard in links:
+                if other is not target:
+                    self._inherit(closure[target], closure[other], guard)
             if size == sum(map(len, closure.values())):
                 break
         return closure

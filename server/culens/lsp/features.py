@@ -65,7 +65,7 @@ def code_actions(
     findings = [finding for finding in check(snapshot).findings if finding.span.path == source.path]
     here = [finding for finding in findings if finding.span.start <= end and start <= finding.span.end]
     line = source.position(start)[0] + 1
-    actions = []
+    actions: list[types.CodeAction] = []
     if not kinds or "quickfix" in kinds:
         for finding in here or [finding for finding in findings if finding.span.line == line]:
             actions += _quick_fixes(finding, convert)

@@ -7,7 +7,7 @@ import contextlib
 import os
 import traceback
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 from lsprotocol import types
@@ -56,7 +56,7 @@ class Session:
             value = getattr(value, name, None)
         return value
 
-    def _start(self, work: Any) -> asyncio.Task[Any]:
+    def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.ensure_future(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -121,16 +121,16 @@ class Session:
     async def hover(self, params: types.HoverParams) -> types.Hover | None:
         markdown = (self.supports("text_document.hover.content_format") or [None])[0] == types.MarkupKind.Markdown
         return await self._ask(
-            params.text_document.uri, lambda *at: features.hover(*at, self.convert, params.position, markdown)
+            params.text_document.uri, lambda snapshot, source: features.hover(snapshot, source, self.convert, params.position, markdown)
         )
 
     async def inlay_hints(self, params: types.InlayHintParams) -> list[types.InlayHint] | None:
         return await self._ask(
-            params.text_document.uri, lambda *at: features.inlay_hints(*at, self.convert, params.range)
+            params.text_document.uri, lambda snapshot, source: features.inlay_hints(snapshot, source, self.convert, params.range)
         )
 
     async def code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction] | None:
-        return await self._ask(params.text_document.uri, lambda *at: features.code_actions(*at, self.convert, params))
+        return await self._ask(params.text_document.uri, lambda snapshot, source: features.code_actions(snapshot, source, self.convert, params))
 
     async def command(self, name: str, arguments: list[Any]) -> Any:
         if name == "explain":

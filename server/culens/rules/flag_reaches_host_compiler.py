@@ -59,7 +59,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             severity = Severity.ERROR if worst.fails else Severity.WARNING
             yield Finding(NAME, severity, word, message, tuple(_fixes(known, fate, uses)), wording.way(fate))
     for word, option, compiles in gather(snapshot, _forwarded):
-        message = f"-Xcompiler hands {word.text} to the host compiler, which fails on it, so {wording.scope(compiles)} does not build. Give it to nvcc itself."
+        message = f"-Xcompiler hands {word.text} to the host compiler, which fails on it, so the build fails for {wording.scope(compiles)}. Give it to nvcc itself."
         yield Finding(
             NAME, Severity.ERROR, word, message, remedies.give_to_nvcc(compiles[0].line, option, word.text, word.text)
         )

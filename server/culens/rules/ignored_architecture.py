@@ -56,11 +56,13 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         enabled = evaluation.languages.get("CUDA")
         if enabled is None or evaluation.incomplete or _VARIABLE in dict(build.variant.defines):
             continue
+        default = evaluation.cache.get(_VARIABLE)
         by_default = [compile for compile in build.compiles if _has_the_default(compile)]
         for site in _unreachable_defaults(build, enabled) if by_default else ():
             if victims := [compile for compile in by_default if compile.site.directory.within(site.directory)]:
                 reason = f"{enabled.command.name}() has already set {_VARIABLE} to the compiler's default"
-                yield _finding(build, site.command, "This default never applies: " + reason, victims, enabled)
+                if [a.text for a in site.command.arguments[1:]][:2] not in ([default], [default, "CACHE"]):
+                    yield _finding(build, site.command, "This default never applies: " + reason, victims, enabled)
         for write in evaluation.writes if by_default else ():
             site = write.site
             if (

@@ -88,7 +88,7 @@ def _broken_strings(build: Build, seen: set[Command | None]) -> Iterator[Finding
                 continue
             seen.add(command)
             start = f"{variable} becomes '{readable(write.new).strip()[-80:]}'"
-            end = f"so {wording.scope(compiles)} does not build."
+            end = f"so the build fails for {wording.scope(compiles)}."
             if fault == ";":
                 message = f"{start}. It is a string, not a list: the semicolon ends the shell command, {end}"
                 yield _finding(_focus(write), message, "Separate the flags with spaces", _as_string(write), True)
@@ -198,7 +198,7 @@ def _split_expression(word: Span, flag: Flag, compiles: list[Compile]) -> Findin
             span = Span(command.source, command.start + node.start, command.start + node.end)
             if re.search(r"[\s;]|\$\{", span.text) and '"' not in span.text and span.source.text[span.start - 1] != '"':
                 changes.append(Edit(span, '"' + re.sub(r"\s+", ";", span.text) + '"'))
-    message = f"This generator expression is split before it is evaluated, so nvcc is given '{flag.text}' and {wording.scope(compiles)} does not build."
+    message = f"This generator expression is split before it is evaluated, so nvcc is given '{flag.text}' and the build fails for {wording.scope(compiles)}."
     return _finding(word, message, "Quote it, with semicolons between the flags", changes, True)
 
 
@@ -213,13 +213,10 @@ def _glued(line: CommandLine) -> Iterator[tuple[Span | None, Flag]]:
                     yield span, flag
 
 
-def _outcome(compiles: list[Compile]) -> tuple[str, bool]:
-    fails = all(compile.device is Device.ERROR for compile in compiles)
-    return f"{wording.scope(compiles)} {'does not build' if fails else 'silently goes without it'}", fails
 
 
 def _missing_space(word: Span, flag: Flag, compiles: list[Compile]) -> Finding:
-    outcome, fails = _outcome(compiles)
+    outcome, fails = wording.outcome(compiles)
     argument = edits.argument_of(word)
     changes = []
     if argument and argument.quoted:
@@ -247,7 +244,7 @@ def _crowded(line: CommandLine) -> Iterator[tuple[Span | None, Flag]]:
 
 
 def _one_argument(snapshot: Snapshot, word: Span, flag: Flag, compiles: list[Compile]) -> Finding:
-    outcome, fails = _outcome(compiles)
+    outcome, fails = wording.outcome(compiles)
     fate, command = fate_of(snapshot, word, compiles[0]), edits.command_of(word)
     way = fate.way() if fate else []
     sink = way[-1].site.command if way else command

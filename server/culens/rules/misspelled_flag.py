@@ -25,7 +25,6 @@ from collections.abc import Iterator
 from culens.cmake.generate import Planned
 from culens.nvcc import words
 from culens.nvcc.compile import CommandLine
-from culens.nvcc.meaning import Device
 from culens.rules.finding import Finding, Fix, Severity
 from culens.rules.support import wording
 from culens.rules.support.survey import fate_of, gather
@@ -55,11 +54,10 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
     for word, (right, compiler), compiles in gather(snapshot, _misspelled):
         if word.text in words.CLANG_LINE_INFO and isinstance(compiles[0], Planned) and compiles[0].build.variant.tried:
             continue  # the switch that was tried may be meant to go with another compiler
-        fails = all(compile.device is Device.ERROR for compile in compiles)
-        outcome = "does not build" if fails else "silently goes without it"
+        outcome, fails = wording.outcome(compiles)
         fate = fate_of(snapshot, word, compiles[0])
         serves_both = fate is not None and any(c.line.meaning.compiler != compiler for c, _ in fate.reached)
         is_debug = right in words.DEVICE_DEBUG or right == words.CLANG_DEVICE_DEBUG
         fixes = () if serves_both else (Fix(f"Write {right}", (Edit(word, right),), safe=fails or not is_debug),)
-        message = f"{compiler} has no option {word.text}, so {wording.scope(compiles)} {outcome}. Write {right}."
+        message = f"{compiler} has no option {word.text}, so {outcome}. Write {right}."
         yield Finding(NAME, Severity.ERROR, word, message, fixes, wording.way(fate))

@@ -42,7 +42,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             f"Only the first {MAX_ENTRIES:,} files were looked at. Narrow the search with 'exclude'."
         )
     for project in projects(snapshot):
-        if project.uses_cuda or project.first.incomplete:
+        if project.uses_cuda or (project.first.incomplete and not project.nested):
             gaps |= project.presets.gaps
             for evaluation in project.evaluations:
                 gaps |= {} if evaluation.variant.tried else evaluation.gaps

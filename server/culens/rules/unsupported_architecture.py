@@ -63,7 +63,8 @@ def _refused(line: CommandLine) -> Iterator[tuple[Span | None, Refused]]:
         spans = [
             span for _, span in flag.marks if re.search(r"\d", span.text) and re.sub(r"\D", "", span.text) in digits
         ]
-        if option not in seen:
+        # With no number at all, the project is waiting for the user to give one.
+        if option not in seen and not name.endswith("_"):
             seen.add(option)
             yield spans[0] if spans else flag.span, Refused(line, option, name, reason)
 
@@ -91,7 +92,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         fixes = _respelled(group) if refused.malformed else _dropped(group)
         advice = "Respell it" if refused.malformed else "Drop it, or build with a toolkit that has it"
         message = (
-            f"nvcc refuses the architecture {names}, so {wording.scope(compiles)} does not build: {reason}. {advice}."
+            f"nvcc refuses the architecture{'s' * (len(group) > 1)} {names}, so the build fails for {wording.scope(compiles)}: {reason}. {advice}."
         )
         yield Finding(NAME, Severity.INFO if in_comment else Severity.ERROR, word, message, fixes)
 

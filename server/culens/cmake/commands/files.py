@@ -158,7 +158,7 @@ def _configure_file(run: Interpreter, arguments: list[str]) -> None:
     run.result.templates.append(template)
     text = run.read(template) if output.endswith(".cmake") else None
     if text is None:
-        run.written_files[output] = run.uncertainty.harmless()
+        run.written_files[output] = run.opaque(f"{os.path.basename(output)} is generated")
     else:
         _write(run, output, text if "COPYONLY" in arguments else configure(run, text, "@ONLY" in arguments))
 

@@ -10,8 +10,8 @@ from culens.cmake.commands.paths import slashed
 from culens.cmake.interpreter import Exit, Handler, Interpreter
 from culens.cmake.model import Directory
 from culens.cmake.syntax import parse
-from culens.cmake.uncertain import Cause, is_certain, is_guarded, readable
-from culens.text.paths import is_under
+from culens.cmake.uncertain import Cause, has_opaque, is_certain, is_guarded, readable
+from culens.text.paths import is_under, shown
 from culens.text.source import Source
 from culens.text.traced import join
 
@@ -40,7 +40,7 @@ def _load(run: Interpreter, path: str) -> Source | None:
     full = run.directory.resolve(path)
     if full in run.written_files:
         text = run.written_files[full]
-        return Source("<generated>", str(text)) if is_certain(text) else None
+        return None if has_opaque(text) or is_guarded(text) else Source("<generated>", readable(text)[:])
     return run.host.files.read(full)
 
 
@@ -82,7 +82,8 @@ def include(run: Interpreter, arguments: list[str]) -> None:
     elif not bundled:
         run.result.last_foreign_step = run.result.steps
         if "OPTIONAL" not in arguments:
-            reason = f"{os.path.basename(readable(name))} is not there to include"
+            file = os.path.basename(name)
+            reason = f"{file if is_certain(file) else 'The file'} is not there to include"
             run.missing_code = Cause(run.command.name_span, reason)
             run.note_gap(f"{reason}, so flags that it sets are not seen. Fetch it, or configure once.")
 
@@ -111,7 +112,7 @@ def _add_subdirectory(run: Interpreter, arguments: list[str]) -> None:
         run.escape_cuda_settings()
         run.result.last_foreign_step = run.result.steps
         if is_certain(name):
-            run.note_gap(f"{name} has no CMakeLists.txt, so its targets are not seen. Is a submodule missing?", False)
+            run.note_gap(f"{shown(folder, parent.source_dir)} has no CMakeLists.txt, so its targets are not seen. Is a submodule missing?", False)
         return
     binary = [argument for argument in arguments[1:] if argument not in ("EXCLUDE_FROM_ALL", "SYSTEM")]
     if not binary:

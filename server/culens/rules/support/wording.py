@@ -8,6 +8,7 @@ from culens.cmake.fates import Fate
 from culens.cmake.generate import Planned
 from culens.cmake.model import Place, Write
 from culens.nvcc.compile import Compile, System
+from culens.nvcc.meaning import Device
 from culens.nvcc.words import DEVICE_DEBUG
 from culens.rules.finding import Related
 from culens.text.spelling import listing
@@ -34,6 +35,12 @@ def scope(compiles: Sequence[Compile]) -> str:
     label = first.build.variant.label
     configs = listing(compile.config or "a build with no type" for compile in planned)
     return f"{targets(compile.target for compile in planned)} in {configs}" + f" (with {label})" * bool(label)
+
+
+def outcome(compiles: Sequence[Compile]) -> tuple[str, bool]:
+    """What a broken flag does to these compiles, and whether they all fail."""
+    fails = all(compile.device is Device.ERROR for compile in compiles)
+    return f"{'the build fails' if fails else 'it silently has no effect'} for {scope(compiles)}", fails
 
 
 def destination(write: Write) -> str:
