@@ -52,7 +52,7 @@ def check(options: Namespace, console: Console) -> int:
 
 
 def _fix(snapshot: Snapshot, unsafe: bool) -> Fixed:
-    folders = [os.path.realpath(folder) for folder in snapshot.folders]
+    folders = [os.path.realpath(folder) for folder in layout(snapshot).tops]
     return fix_all(snapshot, unsafe, lambda path: any(is_under(os.path.realpath(path), folder) for folder in folders))
 
 

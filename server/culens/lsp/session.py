@@ -121,16 +121,21 @@ class Session:
     async def hover(self, params: types.HoverParams) -> types.Hover | None:
         markdown = (self.supports("text_document.hover.content_format") or [None])[0] == types.MarkupKind.Markdown
         return await self._ask(
-            params.text_document.uri, lambda snapshot, source: features.hover(snapshot, source, self.convert, params.position, markdown)
+            params.text_document.uri,
+            lambda snapshot, source: features.hover(snapshot, source, self.convert, params.position, markdown),
         )
 
     async def inlay_hints(self, params: types.InlayHintParams) -> list[types.InlayHint] | None:
         return await self._ask(
-            params.text_document.uri, lambda snapshot, source: features.inlay_hints(snapshot, source, self.convert, params.range)
+            params.text_document.uri,
+            lambda snapshot, source: features.inlay_hints(snapshot, source, self.convert, params.range),
         )
 
     async def code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction] | None:
-        return await self._ask(params.text_document.uri, lambda snapshot, source: features.code_actions(snapshot, source, self.convert, params))
+        return await self._ask(
+            params.text_document.uri,
+            lambda snapshot, source: features.code_actions(snapshot, source, self.convert, params),
+        )
 
     async def command(self, name: str, arguments: list[Any]) -> Any:
         if name == "explain":

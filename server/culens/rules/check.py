@@ -68,7 +68,7 @@ def _is_wanted(snapshot: Snapshot, finding: Finding) -> bool:
     is_sibling = os.path.basename(path) == "CMakeLists.txt" and not any(
         is_under(folder, f) or is_under(f, folder) for f in snapshot.folders
     )
-    return not is_sibling or any(asked in layout(snapshot).tree_folders for asked in snapshot.paths)
+    return not is_sibling or bool(layout(snapshot).named_trees)
 
 
 def _with_usable_parts(snapshot: Snapshot, finding: Finding) -> Finding:

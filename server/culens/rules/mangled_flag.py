@@ -213,8 +213,6 @@ def _glued(line: CommandLine) -> Iterator[tuple[Span | None, Flag]]:
                     yield span, flag
 
 
-
-
 def _missing_space(word: Span, flag: Flag, compiles: list[Compile]) -> Finding:
     outcome, fails = wording.outcome(compiles)
     argument = edits.argument_of(word)

@@ -91,9 +91,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             )
         fixes = _respelled(group) if refused.malformed else _dropped(group)
         advice = "Respell it" if refused.malformed else "Drop it, or build with a toolkit that has it"
-        message = (
-            f"nvcc refuses the architecture{'s' * (len(group) > 1)} {names}, so the build fails for {wording.scope(compiles)}: {reason}. {advice}."
-        )
+        message = f"nvcc refuses the architecture{'s' * (len(group) > 1)} {names}, so the build fails for {wording.scope(compiles)}: {reason}. {advice}."
         yield Finding(NAME, Severity.INFO if in_comment else Severity.ERROR, word, message, fixes)
 
 

@@ -62,10 +62,15 @@ def candidates(snapshot: Snapshot) -> list[str]:
     for tree in found if paths else ():
         for output, link in tree.records.links.items():
             if built := snapshot.files.stamp(output):
-                paths[output] = None
+                is_asked = any(is_under(tree.folder, path) for path in (*snapshot.paths, *snapshot.settings.build_dirs))
+                paths |= {output: None} if is_asked else {}
                 linked.update(name for name in link.inputs if name.endswith((".o", ".obj")) and built[0])
     named = [path for path in snapshot.paths if path not in paths and not os.path.isdir(path)]
-    kinds = {path: kind_of_file(path) for path in (*paths, *named) if path not in linked and snapshot.files.stamp(path)}
+    kinds = {
+        path: kind_of_file(path)
+        for path in (*paths, *named)
+        if (path not in linked or path in snapshot.paths) and snapshot.files.stamp(path)
+    }
     return [
         path
         for path, kind in kinds.items()

@@ -5,11 +5,15 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cached_property
 
-from culens.buildtree.tree import CACHE_NAME, DATABASE_NAME
-from culens.text.paths import CODE_SUFFIXES, is_under
+from culens.buildtree.tree import CACHE_NAME, DATABASE_NAME, BuildTree
+from culens.cmake.presets import Presets
+from culens.errors import InputError
+from culens.text.files import Files
+from culens.text.paths import CODE_SUFFIXES, PRESET_NAMES, ancestors, is_cmake, is_code, is_under
 from culens.workspace.snapshot import Input, Snapshot, part
 
 MAX_ENTRIES = 1_000_000
@@ -29,8 +33,10 @@ _VENDORED = re.compile(
 
 
 class Layout:
-    def __init__(self, exclude: tuple[str, ...]) -> None:
+    def __init__(self, exclude: tuple[str, ...], tops: list[str]) -> None:
         self.exclude = exclude
+        self.tops = tops
+        """The folders that hold the user's own files."""
         self.folders: dict[str, int] = {}
         """Each with the time at which its entries last changed."""
         self.list_folders: list[str] = []
@@ -38,6 +44,8 @@ class Layout:
         self.cmake_files: list[str] = []
         self.code: list[str] = []
         self.tree_folders: list[str] = []
+        self.named_trees: list[str] = []
+        self.with_presets: list[str] = []
         self.databases: list[str] = []
         self.other_files: list[str] = []
         """Files that may be binaries."""
@@ -67,6 +75,8 @@ class Layout:
             if CACHE_NAME in entries:
                 self.tree_folders.append(folder)
                 in_tree = "CMakeLists.txt" not in entries
+            if not in_tree and not entries.keys().isdisjoint(PRESET_NAMES):
+                self.with_presets.append(folder)
             own_files = folder.endswith("CMakeFiles")
             for name in sorted(entries):
                 entry = entries[name]
@@ -112,7 +122,7 @@ def _changed_at(folder: str) -> int:
 
 @part(Input.DISK_ONLY)
 def layout(snapshot: Snapshot) -> Layout:
-    found = Layout(snapshot.settings.exclude)
+    found = Layout(snapshot.settings.exclude, snapshot.folders)
     for path in snapshot.paths:
         if os.path.isdir(path):
             found.walk(path)
@@ -121,13 +131,37 @@ def layout(snapshot: Snapshot) -> Layout:
             found.folders.setdefault(os.path.dirname(path) + os.sep, _changed_at(os.path.dirname(path)))
     for folder in snapshot.settings.build_dirs:
         found.walk(folder, only_products=True)
+    for folder in found.with_presets:
+        for variant in Presets(snapshot.files, folder).variants.values():
+            if variant.build_dir and snapshot.files.stamp(os.path.join(variant.build_dir, CACHE_NAME)):
+                found.walk(variant.build_dir, only_products=True)
+    for path in (*snapshot.paths, *snapshot.settings.build_dirs):
+        if path not in found.list_folders and not (is_cmake(path) or is_code(path)):
+            _add_sources_behind(found, path, snapshot.files)
     return found
+
+
+def _add_sources_behind(found: Layout, path: str, files: Files) -> None:
+    """A build tree, or a part of one, was named: its sources belong to the picture, and no other binaries do."""
+    folder = next((above for above in ancestors(path) if os.path.isfile(os.path.join(above, CACHE_NAME))), None)
+    if folder is None:
+        return
+    found.tree_folders += [folder] * (folder not in found.tree_folders)
+    found.named_trees.append(folder)
+    with suppress(InputError):  # reported where the trees are read
+        source_dir = BuildTree(folder, files).source_dir
+        if files.saved(os.path.join(source_dir, "CMakeLists.txt")) and source_dir not in found.folders:
+            around = Layout(found.exclude, [])
+            around.walk(source_dir)
+            found.tops.append(source_dir)
+            found.code += around.code
+            found.cmake_files += around.cmake_files
 
 
 @part(Input.DISK_ONLY)
 def vendored(snapshot: Snapshot) -> Callable[[str], bool]:
     """Tests whether a path lies in other people's code: a submodule, or a folder named like third_party."""
-    tops = sorted(snapshot.folders, key=len, reverse=True)
+    tops = sorted(layout(snapshot).tops, key=len, reverse=True)
     submodules = []
     for top in tops:
         source = snapshot.files.saved(os.path.join(top, ".gitmodules"))

@@ -32,7 +32,7 @@ def is_toolkit_header(path: str) -> bool:
 class PathMap:
     def __init__(self, snapshot: Snapshot) -> None:
         self.files = snapshot.files
-        self.folders = snapshot.folders
+        self.folders = layout(snapshot).tops
         self.by_name = layout(snapshot).code_by_name
         self.overrides = [
             (recorded.replace("\\", "/").rstrip("/"), local) for recorded, local in snapshot.settings.path_map

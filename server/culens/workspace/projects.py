@@ -127,7 +127,7 @@ def untrusted_folders(snapshot: Snapshot) -> tuple[str, ...]:
     marks = (".git", "CMakeLists.txt")
     above = [parent for folder in snapshot.folders for parent in ancestors(folder)]
     projects = [folder for folder in above if any(os.path.exists(os.path.join(folder, mark)) for mark in marks)]
-    return tuple(dict.fromkeys((*snapshot.folders, *projects, *snapshot.settings.build_dirs)))
+    return tuple(dict.fromkeys((*layout(snapshot).tops, *projects, *snapshot.settings.build_dirs)))
 
 
 def _same_folder(one: str, other: str) -> bool:
@@ -138,7 +138,7 @@ def _same_folder(one: str, other: str) -> bool:
 def projects(snapshot: Snapshot) -> list[Project]:
     finder, found = _Finder(snapshot), layout(snapshot)
     for path in snapshot.paths:
-        if path in found.tree_folders and path not in found.list_folders:
+        if path not in found.list_folders and any(is_under(path, tree) for tree in found.named_trees):
             continue
         if path in found.list_folders:
             finder.add_root_above(path)
@@ -152,7 +152,7 @@ def projects(snapshot: Snapshot) -> list[Project]:
     unsaved = [os.path.dirname(path) for path in snapshot.files.unsaved if os.path.basename(path) == "CMakeLists.txt"]
     finder.add_roots_within([*found.list_folders, *(f for f in unsaved if any(is_under(f, p) for p in snapshot.paths))])
     for tree in trees(snapshot).found:
-        asked_for = tree.folder in (*snapshot.paths, *snapshot.settings.build_dirs)
+        asked_for = tree.folder in found.named_trees
         known = any(_same_folder(tree.source_dir, root) for root in finder.found)
         if asked_for and not known and _lists_in(snapshot, tree.source_dir):
             finder.found[tree.source_dir] = finder.make(tree.source_dir)

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from culens.buildtree.tree import CACHE_NAME, BuildTree
 from culens.cmake.generate import Build, Planned
-from culens.cmake.presets import Presets
 from culens.errors import InputError
 from culens.nvcc.compile import CommandLine, Compile, Flag, System, environment_flags
 from culens.text.files import Files
-from culens.text.paths import PRESET_NAMES, is_under
+from culens.text.paths import is_under
 from culens.text.source import Span
 from culens.workspace.layout import layout
 from culens.workspace.snapshot import Input, Snapshot, part
@@ -32,14 +31,8 @@ class Trees(NamedTuple):
 
 @part(Input.DISK_ONLY)
 def trees(snapshot: Snapshot) -> Trees:
-    found = layout(snapshot)
-    for folder in found.list_folders:
-        if any(os.path.exists(os.path.join(folder, name)) for name in PRESET_NAMES):
-            for variant in Presets(snapshot.files, folder).variants.values():
-                if os.path.isfile(os.path.join(variant.build_dir or folder, CACHE_NAME)):
-                    found.walk(variant.build_dir or folder, only_products=True)
     result = Trees([], {})
-    for folder in found.tree_folders:
+    for folder in layout(snapshot).tree_folders:
         if os.path.basename(folder).endswith("-subbuild"):  # FetchContent's own scaffolding
             continue
         try:

@@ -112,7 +112,10 @@ def _add_subdirectory(run: Interpreter, arguments: list[str]) -> None:
         run.escape_cuda_settings()
         run.result.last_foreign_step = run.result.steps
         if is_certain(name):
-            run.note_gap(f"{shown(folder, parent.source_dir)} has no CMakeLists.txt, so its targets are not seen. Is a submodule missing?", False)
+            run.note_gap(
+                f"{shown(folder, parent.source_dir)} has no CMakeLists.txt, so its targets are not seen. Is a submodule missing?",
+                False,
+            )
         return
     binary = [argument for argument in arguments[1:] if argument not in ("EXCLUDE_FROM_ALL", "SYSTEM")]
     if not binary:

@@ -23,7 +23,14 @@ def goes_without(known: Fates, build: Build, flag: str, family: Container[str]) 
     as_asked = all(compile.build_type.upper() == build.config.upper() for compile in build.compiles)
     nvcc = build.evaluation.compiler == "nvcc"
     lacking = all(compile.line.lacks(flag) for compile in build.compiles)
-    return bool(build.compiles) and as_asked and nvcc and lacking and not tried and not (build.evaluation.incomplete or known.project.nested)
+    return (
+        bool(build.compiles)
+        and as_asked
+        and nvcc
+        and lacking
+        and not tried
+        and not (build.evaluation.incomplete or known.project.nested)
+    )
 
 
 def anchor(build: Build) -> Site:

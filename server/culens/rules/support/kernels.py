@@ -11,6 +11,7 @@ from culens.rules.support import remedies
 from culens.text.paths import is_under
 from culens.workspace.binaries import Binary, built
 from culens.workspace.freshness import freshness
+from culens.workspace.layout import layout
 from culens.workspace.matching import matcher
 from culens.workspace.snapshot import Input, Snapshot, part
 
@@ -25,7 +26,7 @@ def judged_binaries(snapshot: Snapshot) -> list[Binary]:
 
 def own_kernels(snapshot: Snapshot, binary: Binary, states: Container[str]) -> Iterator[tuple[Function, Copy]]:
     """The copies in these states that certainly come from a kernel in the workspace."""
-    seen, folders = set(), snapshot.folders
+    seen, folders = set(), layout(snapshot).tops
     for image in binary.images:
         for state, copy in (
             zip(image.states, copies(image), strict=False) if any(s in states for s in set(image.states)) else ()
