@@ -69,4 +69,4 @@ def read_binaries(snapshot: Snapshot) -> Built:
 
 
 def looked_in(snapshot: Snapshot) -> str:
-    return ", ".join(dict.fromkeys((*snapshot.paths, *snapshot.settings.build_dirs, *snapshot.settings.binaries)))
+    return ", ".join(dict.fromkeys((*snapshot.paths, *snapshot.settings.product_folders, *snapshot.settings.binaries)))

@@ -36,7 +36,11 @@ _SPELLINGS = {
 @lru_cache(maxsize=4096)
 def intended_spelling(word: str) -> str | None:
     """The debug or profiling flag that `word` misspells."""
-    if word in DEVICE_FLAGS or not re.match(f"[{_DASHES}]", word) or " " in word or word[1:2] in ("D", "I", "U", "W"):
+    if (
+        word in DEVICE_FLAGS
+        or word == "-llineinfo"
+        or not re.fullmatch(rf"(?!-[DIUW])[{_DASHES}][{_DASHES}\w=]*", word)
+    ):
         return None
     name = word.partition("=")[0]
     if re.fullmatch(f"[{_DASHES}]+G", name):

@@ -91,7 +91,7 @@ def unknown_reason(snapshot: Snapshot, function: Function, lead: Sequence[Match]
     if not found.binaries:
         folders = listing(
             "the workspace" if name == "." else name
-            for name in map(snapshot.name, (*snapshot.folders, *snapshot.settings.build_dirs))
+            for name in map(snapshot.name, (*snapshot.folders, *snapshot.settings.product_folders))
         )
         return f"Not built yet: there is no CUDA binary in {folders}.{damaged}"
     if function.kind is not Kind.KERNEL:

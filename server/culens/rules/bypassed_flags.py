@@ -55,7 +55,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 calls.setdefault(compile.site.command, []).append((compile, _project_flag(compile)))
         for command, group in calls.items():
             missed = [(compile, flag) for compile, flag in group if flag and compile.line.lacks("-lineinfo")]
-            if missed and all(compile.line.lacks("-lineinfo") for compile, _ in group):
+            if missed and all(c.line.lacks("-lineinfo") and not c.line.watched() for c, _ in group):
                 (first, flag), program = missed[0], _program(command)
                 configs = listing(
                     compile.config for compile, _ in missed if compile.build.variant == first.build.variant
@@ -109,10 +109,7 @@ def _fixes(command: Command, program: Argument, group: list[Call]) -> tuple[Fix,
             text: [config for config, given in by_config.items() if text in given] for text in sorted(texts) if text
         }
         options = [remedies.under(remedies.in_configs(names).expression, text) for text, names in configs.items()]
-        changes = [Edit(at, " " + " ".join(options))]
-        if "COMMAND_EXPAND_LISTS" not in command.inner_text:  # or an empty expression is passed as an empty argument
-            last = command.arguments[-1].end
-            changes.append(Edit(Span(command.source, last, last), " COMMAND_EXPAND_LISTS"))
+        changes = [Edit(at, " " + " ".join(options)), *edits.expanding_lists(command)]
     elif variables == {"CMAKE_CUDA_FLAGS"}:
         lines = [
             edits.call("separate_arguments", f'{_VARIABLE} UNIX_COMMAND "${{CMAKE_CUDA_FLAGS}}"', command),

@@ -140,6 +140,5 @@ def _moved(build: Build, command: Command, statement: Span, above: Command) -> t
     )
     if not (accepted and self_contained and above.source is command.source):
         return ()
-    lines = [line.removeprefix(edits.indentation(statement)) for line in statement.text.splitlines()]
-    changes = edits.insert_before(edits.top_statement(above), lines), edits.replace(statement, [])
+    changes = tuple(edits.move_above([statement], edits.top_statement(above)))
     return (Fix(f"Move it above {above.name}()", changes, safe=False),)

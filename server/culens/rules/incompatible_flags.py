@@ -67,7 +67,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         elif planned and (changes := _keep_out(snapshot, planned, option, level)):
             fixes.append(Fix(f"Keep {name} out of the builds with {word.text}", tuple(changes), safe=True))
         dopt = edits.beside(word, "-dopt=on", line.flag(line.meaning.full_debug[0]).via in remedies.LIST_CHANNELS)
-        fixes.append(Fix("Add -dopt=on (line info only)", (dopt,), safe=False))
+        fixes.append(Fix("Add -dopt=on (line info only)", tuple(dopt), safe=False))
         related = (Related(other.span, f"{name} comes from here"),) if other.span and other.via != ARCHITECTURES else ()
         yield Finding(NAME, Severity.ERROR, word, message, tuple(fixes), related)
 
@@ -82,9 +82,11 @@ def _keep_out(snapshot: Snapshot, compiles: list[Planned], option: Option, level
         return list({edit: None for compile in compiles for edit in _without_ipo(compile, when)})
     spans, whole = remedies.spans_of(flags, option, level) if level else ([flags[option.at].span_of(option.name)], True)
     words = [span for span in spans if span]
-    if not words or not whole:
+    if not words:
         return []
-    fate = fates(snapshot)[project].traced(words[0]._replace(end=words[0].start + len(option.name)))
+    fate = fates(snapshot)[project].traced(words[0] if not whole else flags[option.at].marks[0][1])
+    if not whole and remedies.evaluates_expressions(fate):
+        return []
     return remedies.confine(fate, when.negated(), words, f"-Xptxas={level}" if level else "")
 
 

@@ -38,7 +38,7 @@ from typing import NamedTuple
 from culens.cmake.fates import Event, Fate, Fates
 from culens.cmake.generate import Planned
 from culens.cmake.model import Place, Write
-from culens.cmake.syntax import Command
+from culens.cmake.syntax import Command, parse
 from culens.nvcc.compile import System
 from culens.nvcc.words import DEBUG_OR_LINES, DEVICE_DEBUG
 from culens.rules.finding import Finding, Fix, Related, Severity
@@ -248,4 +248,23 @@ def _too_late(snapshot: Snapshot, fate: Fate, event: Event, victims: list[Planne
             changes = edits.remove(
                 [word], [remedies.target_options(n, word.text, _condition(fate, write), command) for n in names]
             )
+        else:
+            changes = _move_block(command, edits.top_statement(anchor))
     return Loss(reason, earlier, title, changes, anchor)
+
+
+def _move_block(command: Command, anchor: Span) -> list[Edit]:
+    """Moves an `if` that only adds flags, with the options that it tests."""
+    statement, tree = edits.top_statement(command), parse(command.source)
+    inside = tree.between(statement.start, statement.end)
+    if any(c.name not in ("if", "elseif", "else", "endif", "message") and "_FLAGS" not in c.inner_text for c in inside):
+        return []
+    names = set(re.findall(r"\w+", statement.text))
+    declaring = [
+        c
+        for c in tree.between(anchor.start, statement.start)
+        if c.name in ("option", "set") and c.arguments[0].text in names
+    ]
+    if any(c.name != "option" or c.block for c in declaring) or statement.start <= anchor.start:
+        return []
+    return edits.move_above([*(c.span for c in declaring), statement], anchor)

@@ -198,6 +198,8 @@ def _split_expression(word: Span, flag: Flag, compiles: list[Compile]) -> Findin
             span = Span(command.source, command.start + node.start, command.start + node.end)
             if re.search(r"[\s;]|\$\{", span.text) and '"' not in span.text and span.source.text[span.start - 1] != '"':
                 changes.append(Edit(span, '"' + re.sub(r"\s+", ";", span.text) + '"'))
+    if command and not command.span.overlaps(word):
+        word = changes[0].span if changes else command.name_span
     message = f"This generator expression is split before it is evaluated, so nvcc is given '{flag.text}' and the build fails for {wording.scope(compiles)}."
     return _finding(word, message, "Quote it, with semicolons between the flags", changes, True)
 

@@ -62,7 +62,9 @@ def candidates(snapshot: Snapshot) -> list[str]:
     for tree in found if paths else ():
         for output, link in tree.records.links.items():
             if built := snapshot.files.stamp(output):
-                is_asked = any(is_under(tree.folder, path) for path in (*snapshot.paths, *snapshot.settings.build_dirs))
+                is_asked = any(
+                    is_under(tree.folder, path) for path in (*snapshot.paths, *snapshot.settings.product_folders)
+                )
                 paths |= {output: None} if is_asked else {}
                 linked.update(name for name in link.inputs if name.endswith((".o", ".obj")) and built[0])
     named = [path for path in snapshot.paths if path not in paths and not os.path.isdir(path)]
@@ -106,7 +108,10 @@ def built(snapshot: Snapshot) -> Built:
     newest: dict[BuildKey, int] = {}
     for binary in binaries:
         newest[binary.build] = max(newest.get(binary.build, 0), binary.built_at)
-    chosen, config = snapshot.settings.leading_build, snapshot.settings.config.upper()
+    chosen, config = (
+        snapshot.settings.leading_build,
+        (snapshot.settings.leading_config or snapshot.settings.config).upper(),
+    )
 
     def precedence(binary: Binary) -> tuple[bool, bool, bool, int, int, int]:
         is_chosen = bool(chosen) and (is_under(binary.build.path, chosen) or is_under(binary.path, chosen))

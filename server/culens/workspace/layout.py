@@ -129,13 +129,13 @@ def layout(snapshot: Snapshot) -> Layout:
         else:
             found.add_file(path, os.path.basename(path))
             found.folders.setdefault(os.path.dirname(path) + os.sep, _changed_at(os.path.dirname(path)))
-    for folder in snapshot.settings.build_dirs:
+    for folder in snapshot.settings.product_folders:
         found.walk(folder, only_products=True)
     for folder in found.with_presets:
         for variant in Presets(snapshot.files, folder).variants.values():
             if variant.build_dir and snapshot.files.stamp(os.path.join(variant.build_dir, CACHE_NAME)):
                 found.walk(variant.build_dir, only_products=True)
-    for path in (*snapshot.paths, *snapshot.settings.build_dirs):
+    for path in (*snapshot.paths, *snapshot.settings.product_folders):
         if path not in found.list_folders and not (is_cmake(path) or is_code(path)):
             _add_sources_behind(found, path, snapshot.files)
     return found

@@ -127,7 +127,7 @@ def untrusted_folders(snapshot: Snapshot) -> tuple[str, ...]:
     marks = (".git", "CMakeLists.txt")
     above = [parent for folder in snapshot.folders for parent in ancestors(folder)]
     projects = [folder for folder in above if any(os.path.exists(os.path.join(folder, mark)) for mark in marks)]
-    return tuple(dict.fromkeys((*layout(snapshot).tops, *projects, *snapshot.settings.build_dirs)))
+    return tuple(dict.fromkeys((*layout(snapshot).tops, *projects, *snapshot.settings.product_folders)))
 
 
 def _same_folder(one: str, other: str) -> bool:

@@ -26,6 +26,7 @@ class Settings(NamedTuple):
     toolkit: str = ""
     build_dirs: tuple[str, ...] = ()
     leading_build: str = ""
+    leading_config: str = ""
     binaries: tuple[str, ...] = ()
     path_map: tuple[tuple[str, str], ...] = ()
     select: tuple[str, ...] = ()
@@ -36,6 +37,11 @@ class Settings(NamedTuple):
     body_hover: bool = True
     inlay_hints: bool = True
     cache: bool = True
+
+    @property
+    def product_folders(self) -> tuple[str, ...]:
+        """Where builds lie, beyond the paths that are searched anyway."""
+        return (*self.build_dirs, self.leading_build) if os.path.isdir(self.leading_build) else self.build_dirs
 
     def updated(self, values: Mapping[str, Any], folder: str, origin: str) -> Settings:
         """Keys are in kebab or camel case. Relative paths start at `folder`; `origin` names the place for errors."""

@@ -73,7 +73,7 @@ def _guess(run: Interpreter, action: str, items: list[str], rest: list[str]) -> 
 
 def _edit(action: str, items: list[str], rest: list[str]) -> list[str]:
     if action == "REMOVE_ITEM":
-        unwanted = {item for argument in rest for item in split_list(argument) or [""]}
+        unwanted = set(rest)
         return [item for item in items if item not in unwanted and readable(item) not in unwanted]
     if action == "REMOVE_AT":
         positions = {range(len(items))[int(index)] for index in rest}

@@ -13,7 +13,7 @@ from culens.text.paths import is_cmake
 from culens.text.source import Edit, Source, Span
 
 _KEYWORDS = frozenset({"PRIVATE", "PUBLIC", "INTERFACE", "BEFORE"})
-_TAKES_A_LIST = re.compile(r"set|list|string|set_property|add_\w+|target_\w+|cuda_\w+|link_libraries")
+_TAKES_A_LIST = re.compile(r"set|list|string|foreach|set_property|add_\w+|target_\w+|cuda_\w+|link_libraries")
 _PAIRS = re.compile(r"set_\w+_properties")
 
 
@@ -128,14 +128,14 @@ def _cut_out(text: str, start: int, end: int, placeholder: bool = False) -> str:
         return before + '""' + after
     if before[-1:] in (";", ","):
         return before[:-1] + after
+    if after[:1] == ",":
+        return before + after[1:]
     trimmed = before.rstrip(" \t")
     if trimmed.endswith("\n") and not after.lstrip(" \t").startswith(("\n", "\r")):
         return before + after.lstrip(" \t")
     if trimmed != before or trimmed.endswith("\n"):
         return trimmed.removesuffix("\n").removesuffix("\r") + after
-    return before + (
-        after[1:] if after[:1] in (";", ",") else after.lstrip() if "#" not in after else after.lstrip(" \t")
-    )
+    return before + (after[1:] if after[:1] == ";" else after.lstrip() if "#" not in after else after.lstrip(" \t"))
 
 
 def without(command: Command, words: Sequence[Span]) -> str:
@@ -201,13 +201,28 @@ def append(variable: str, flags: str, like: Command) -> str:
     return call("string", f'APPEND {variable} " {flags}"', like)
 
 
-def beside(word: Span, flag: str, as_list: bool) -> Edit:
+def beside(word: Span, flag: str, as_list: bool) -> list[Edit]:
     """Puts another flag before a word, with the separator that its place needs."""
-    argument = argument_of(word)
-    in_list = argument is not None and argument.quoted and as_list and "SHELL:" not in argument.text
-    if argument is not None and not argument.quoted and "$<" in argument.text:
-        return Edit(argument.span, f"{argument.text.replace(word.text, flag)} {argument.text}")
-    return Edit(Span(word.source, word.start, word.start), flag + (";" if in_list else " "))
+    argument, at = argument_of(word), Span(word.source, word.start, word.start)
+    if argument is None or "SHELL:" in argument.text or not (as_list and (argument.quoted or "$<" in argument.text)):
+        return [Edit(at, flag + " ")]
+    if argument.quoted or not genex.expressions_around(argument.text, word.start - argument.start):
+        return [Edit(at, flag + ";")]
+    quotes = [Edit(Span(word.source, offset, offset), '"') for offset in (argument.start, argument.end)]
+    return [*quotes, Edit(at, flag + ";")]
+
+
+def expanding_lists(command: Command) -> list[Edit]:
+    """Without this, a custom command passes an expression that comes out empty as an empty argument."""
+    end = command.arguments[-1].end
+    return [Edit(Span(command.source, end, end), " COMMAND_EXPAND_LISTS")] * (
+        "COMMAND_EXPAND_LISTS" not in command.inner_text
+    )
+
+
+def move_above(statements: Sequence[Span], anchor: Span) -> list[Edit]:
+    lines = [line.removeprefix(indentation(span)) for span in statements for line in re.split(r"\r?\n", span.text)]
+    return [insert_before(anchor, lines), *(replace(span, []) for span in statements)]
 
 
 def top_statement(command: Command) -> Span:

@@ -92,7 +92,12 @@ def _to_target(words: Sequence[Span], removal: list[Span] | None, write: Write, 
             else []
         )
     if write.place is Place.SOURCE:
-        return []
+        keyword = next(
+            (a for a in command.arguments if a.text in ("PROPERTIES", "APPEND", "APPEND_STRING", "PROPERTY")), None
+        )
+        possible = victim.site.step < write.site.step and victim.build.evaluation.minimum >= (3, 18)
+        at = Span(command.source, keyword.start, keyword.start) if keyword and possible else None
+        return [Edit(at, f"TARGET_DIRECTORY {victim.target} ")] if at else []
     by_name = command.arguments[1 if command.name == "set_property" else 0].span.text
     several = (
         command.name.startswith("set_")

@@ -122,6 +122,10 @@ def confine(fate: Fate, when: When, words: Sequence[Span] = (), text: str = "") 
     if evaluates_expressions(fate):
         whole = Span(command.source, words[0].start, words[-1].end)
         return [] if '"' in whole.text else [wrap(whole, when.expression, text)]
+    if fate.reached and all(
+        compile.site.command is command and compile.system is System.CUSTOM for compile, _ in fate.reached
+    ):
+        return [wrap(words[0], when.expression, text), *edits.expanding_lists(command)]
     if not command.name.startswith(("set", "string", "list", "add_definitions")) and len(command.arguments) > len(
         words
     ):
@@ -248,8 +252,8 @@ def give_to_nvcc(line: CommandLine, option: Option, word: str, meant: str) -> tu
         comma = (
             Span(spans[0].source, start - 1, end) if text[start - 1] == "," else Span(spans[0].source, start, end + 1)
         )
-        changes = [edits.beside(stage.span, meant, stage.via in LIST_CHANNELS), Edit(comma, "")]
-        if "," not in comma.text or changes[0].span.overlaps(comma):
+        changes = [*edits.beside(stage.span, meant, stage.via in LIST_CHANNELS), Edit(comma, "")]
+        if "," not in comma.text:
             return ()
     return (Fix(f"Give {meant} to nvcc", tuple(changes), safe=meant not in DEVICE_DEBUG),)
 

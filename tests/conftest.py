@@ -1,0 +1,25 @@
+import pytest
+from hypothesis import settings
+
+from harness import Folder
+
+settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=150)
+settings.register_profile("long", database=None, deadline=None, max_examples=10_000)
+settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build-every-fix", action="store_true", help="build all fixed projects, not one a rule")
+
+
+@pytest.fixture(autouse=True)
+def _clean_environment(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+    for name in ("CUDAFLAGS", "CUDAARCHS", "CUDACXX", "NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS", "CULENS_DEBUG"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """The space is on purpose."""
+    return Folder(tmp_path / "my project")

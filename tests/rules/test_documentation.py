@@ -1,0 +1,46 @@
+"""Each rule's example is found, is fixed as documented, and then really builds."""
+
+import re
+
+import pytest
+
+from culens.report import manual
+from culens.rules import registry
+from harness import HEADER, REPOSITORY
+
+
+def blocks(name, language):
+    return re.findall(rf"```{language}\n(.*?)```", registry.rule(name).documentation, re.S)
+
+
+@pytest.mark.parametrize("name", [name for name in registry.TEXT_RULES])
+def test_example_in_cmake(folder, name):
+    bad, *good = blocks(name, "cmake")
+    for source in blocks(name, "cuda"):
+        folder.write("kernel.cu", source)
+    assert name in folder.cmake(bad).rules()
+    if good:
+        folder.fix(select=[name])
+        assert (folder / "CMakeLists.txt").read_text().removeprefix(HEADER) == good[0].removeprefix(HEADER)
+        assert name not in folder.rules()
+        config = "Debug" if "-G" in good[0] else "RelWithDebInfo"
+        assert folder.states()[config] == folder.really_built(config)
+
+
+@pytest.mark.parametrize("name", [name for name in registry.BINARY_RULES if blocks(name, "sh")])
+def test_example_on_binaries(folder, name):
+    (script,) = blocks(name, "sh")
+    if "cmake" in script:
+        folder.cmake("add_library(kernels kernel.cu)")
+    folder.sh(script)
+    assert [rule for rule in folder.rules() if rule in registry.BINARY_RULES] == [name]
+
+
+def test_the_page_is_up_to_date():
+    assert (REPOSITORY / "docs/rules.md").read_text() == manual.page(), "run `make docs`"
+
+
+def test_every_rule_module_is_registered():
+    modules = (REPOSITORY / "server/culens/rules").glob("*.py")
+    names = {match[1] for path in modules if (match := re.search(r'^NAME = "(.*)"', path.read_text(), re.M))}
+    assert names == set(registry.NAMES)
