@@ -35,6 +35,7 @@ editors:
 	sh scripts/install_editors.sh
 
 test-editors: vsix
+	$(BIN)/python -m pip install --quiet --editable '.[editors]'
 	$(WITH_TOOLS) pytest -q tests/editors $(ARGS)
 
 test-packaging: .venv/installed

@@ -21,7 +21,10 @@ export class LeadingBuilds implements vscode.Disposable {
     private readonly log: vscode.LogOutputChannel,
   ) {
     const follow = () => void this.followCMakeTools().catch((error) => this.log.warn(`CMake Tools: ${error}`));
-    this.subscriptions.push(vscode.extensions.onDidChange(follow), vscode.workspace.onDidChangeWorkspaceFolders(follow));
+    this.subscriptions.push(
+      vscode.extensions.onDidChange(follow),
+      vscode.workspace.onDidChangeWorkspaceFolders(follow),
+    );
     follow();
   }
 

@@ -63,6 +63,7 @@ async function usesCuda(): Promise<boolean> {
 }
 
 async function agreesToInstall(): Promise<boolean> {
-  const message = "culens needs its server. Install it into a private Python environment? pip will fetch a few libraries.";
+  const message =
+    "culens needs its server. Install it into a private Python environment? pip will fetch a few libraries.";
   return (await vscode.window.showInformationMessage(message, "Install", "Not now")) === "Install";
 }

@@ -73,7 +73,11 @@ export class Server implements vscode.Disposable {
       initializationOptions: { notifyChanges: true },
       middleware: { workspace: { configuration: ({ items }) => items.map((item) => this.settings(item.scopeUri)) } },
     };
-    const client = new LanguageClient("culens", { command, args: ["--stdio"], options: { cwd: os.homedir() } }, options);
+    const client = new LanguageClient(
+      "culens",
+      { command, args: ["--stdio"], options: { cwd: os.homedir() } },
+      options,
+    );
     client.onNotification("culens/changed", () => this.changed.fire());
     client.onDidChangeState(() => this.changed.fire());
     this.client = client;

@@ -14,6 +14,7 @@ from collections.abc import Iterable
 from culens import __version__
 from culens.binary.model import Contents, Image, Payload, SourceFile
 from culens.text.files import Stamp
+from culens.text.paths import cache_path
 
 _FORMAT = f"{__version__}-1-{sys.implementation.cache_tag}"
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -26,24 +27,22 @@ def encode(contents: Contents) -> bytes:
         if id(image.files) not in plain:
             plain[id(image.files)] = tuple((file.path, file.mtime, file.size) for file in image.files)
     images = [(*i[:4], tuple(i.payload), *i[5:7], plain[id(i.files)], *i[8:]) for i in contents.images]
-    return marshal.dumps((contents.rank, images, contents.units, contents.problems))
+    return marshal.dumps((contents.rank, images, *contents[2:]))
 
 
 def decode(data: bytes) -> Contents:
-    rank, rows, units, problems = marshal.loads(data)
+    rank, rows, *rest = marshal.loads(data)
     files: dict[int, tuple[SourceFile, ...]] = {}
     for row in rows:
         if id(row[7]) not in files:
             files[id(row[7])] = tuple(map(SourceFile._make, row[7]))
     images = [Image._make((*r[:4], Payload._make(r[4]), *r[5:7], files[id(r[7])], *r[8:])) for r in rows]
-    return Contents(rank, images, units, problems)
+    return Contents(rank, images, *rest)
 
 
 class Cache:
     def __init__(self) -> None:
-        import platformdirs
-
-        self.path = os.path.join(platformdirs.user_cache_dir("culens", appauthor=False), "index.sqlite")
+        self.path = cache_path("index.sqlite")
 
     def _connect(self) -> contextlib.closing[sqlite3.Connection]:
         return contextlib.closing(sqlite3.connect(self.path, timeout=2))

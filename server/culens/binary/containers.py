@@ -14,10 +14,11 @@ from culens.binary.cubin import Cubin
 from culens.binary.model import ARCHIVE, LINKED, OBJECT, PTX, SASS, BinaryError, Image, Payload
 from culens.binary.region import Region
 from culens.binary.sniff import HEAD_BYTES, kind_of
-from culens.text.files import stamp
+from culens.text.files import Stamp, stamp
+from culens.text.pattern import lazy
 
 MAX_MEMBER_BYTES = 8 << 30
-_UNIT = re.compile(rb"tmpxft_[0-9a-f]+_[0-9a-f]+-\d+_([^\0]*?)(?:\.compute_\w+)?\.cudafe1\.cpp")
+_UNIT = lazy(rb"tmpxft_[0-9a-f]+_[0-9a-f]+-\d+_([^\0]*?)(?:\.compute_\w+)?\.cudafe1\.cpp")
 _ALLOCATED, _EXECUTABLE = 2, 4
 _PE_CODE, _PE_DISCARDABLE = 0x20, 0x02000000
 CORRUPTION = (struct.error, IndexError, ValueError, OverflowError, KeyError)
@@ -30,6 +31,7 @@ class Opened(ExitStack):
     def __init__(self, path: str) -> None:
         super().__init__()
         self.path = path
+        self.outside: list[tuple[str, Stamp | None]] = []
         self._regions: dict[str, Region] = {}
 
     def region(self, member: str = "") -> Region:
@@ -46,7 +48,9 @@ class Opened(ExitStack):
 
     def _open(self, member: str) -> IO[bytes]:
         path = os.path.join(os.path.dirname(self.path), member) if member else self.path
-        if stamp(path) is None:
+        found = stamp(path)
+        self.outside += [(path, found)] * bool(member)
+        if found is None:
             raise BinaryError(f"its member {member} is missing" if member else "it is not a regular file")
         return self.enter_context(open(path, "rb"))
 

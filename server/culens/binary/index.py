@@ -18,6 +18,10 @@ class Indexed(NamedTuple):
     contents: Contents | None
     problem: str = ""
 
+    def is_current(self, path: str) -> bool:
+        files = ((path, self.stamp), *(self.contents.members if self.contents else ()))
+        return all(stamp(file) == known for file, known in files)
+
 
 def read_here(path: str, progress: Callable[[float], None] | None) -> Contents:
     from culens.binary.reader import read_contents
@@ -33,17 +37,12 @@ class Index:
         self.known: dict[str, Indexed] = {}
 
     def outdated(self, paths: Iterable[str]) -> dict[str, Stamp]:
-        stamps = {path: stamp(path) for path in paths}
-        return {
-            path: now
-            for path, now in stamps.items()
-            if now and (path not in self.known or self.known[path].stamp != now)
-        }
+        stale = (path for path in paths if path not in self.known or not self.known[path].is_current(path))
+        return {path: now for path in stale if (now := stamp(path))}
 
     def current(self, paths: Iterable[str]) -> dict[str, Indexed]:
         """What is known now, without reading anything."""
-        found = {path: self.known.get(path) for path in paths}
-        return {path: known for path, known in found.items() if known and known.stamp == stamp(path)}
+        return {path: known for path in paths if (known := self.known.get(path)) and known.is_current(path)}
 
     def update(self, paths: Iterable[str]) -> None:
         pending = self.outdated(paths)
@@ -60,8 +59,7 @@ class Index:
         for path, before in sorted(pending.items(), key=lambda item: item[1][0]):
             self.known[path] = known = self._read(path, before, done / total, before[0] / total)
             done += before[0]
-            # A thin archive's members can change while it does not.
-            if known.contents and before[0] > 4096:
+            if known.contents and not known.contents.members:
                 fresh.append((path, before, known.contents))
         if cache:
             cache.store(fresh)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import posixpath
-import re
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from culens.binary.model import SourceFile
+from culens.text.pattern import lazy
 
-_FILE = re.compile(rb"([^\0]+)\0" + rb"([\x80-\xff]*[\0-\x7f])" * 3)
+_FILE = lazy(rb"([^\0]+)\0" + rb"([\x80-\xff]*[\0-\x7f])" * 3)
 _END_SEQUENCE, _INLINED = 1, 0x90
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from culens.errors import InputError
 from culens.nvcc.meaning import Device
+from culens.text.files import Stamp
 
 SASS, PTX, LTO = "sass", "ptx", "lto"
 NONE, LINES, DEBUG = "n", "l", "d"
@@ -70,6 +71,8 @@ class Contents(NamedTuple):
     """The stems of the CUDA sources that were compiled into it, where its symbols tell."""
     problems: tuple[str, ...] = ()
     """Parts that could not be read."""
+    members: tuple[tuple[str, Stamp | None], ...] = ()
+    """The files of a thin archive, which can change while it does not."""
 
 
 class Copy(NamedTuple):

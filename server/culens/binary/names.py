@@ -6,8 +6,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-_STATIC = re.compile(r"__nv_static_(\d{1,4})_")
-_BRACKET = re.compile(r"operator(?:\(\)|<<?=?|>>?=?|->)|->|[<>()]")
+from culens.text.pattern import lazy
+
+_STATIC = lazy(r"__nv_static_(\d{1,4})_")
+_BRACKET = lazy(r"operator(?:\(\)|<<?=?|>>?=?|->)|->|[<>()]")
 _LONGEST_SYMBOL = 1 << 15
 ANONYMOUS = "(anonymous namespace)"
 

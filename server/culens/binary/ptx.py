@@ -8,15 +8,16 @@ from collections.abc import Collection, Iterator
 
 from culens.binary.cubin import Use
 from culens.binary.model import DEBUG, LINES, NONE, Image, SourceFile
+from culens.text.pattern import lazy
 
 Text = bytes | memoryview
 
-_TARGET = re.compile(rb"\.target\s+sm_(\w+)([^\n]*)")
-_ENTRY = re.compile(rb"\.entry\s+([\w$%]+)[^{;]*([{;])")
-_FUNCTION = re.compile(rb"\.(entry|func)\s+(?:\([^)]*\)\s*)?([\w$%]+)[^{;]*([{;])")
-_END = re.compile(rb"\n}")
-_FILE = re.compile(rb'\.file\s+(\d+)\s+"([^"\n]*)"(?:,\s*(\d+),\s*(\d+))?')
-_LOC = re.compile(rb"\.loc\s+(\d+)\s+(\d+)(?:[^\n]*inlined_at\s+(\d+)\s+(\d+))?")
+_TARGET = lazy(rb"\.target\s+sm_(\w+)([^\n]*)")
+_ENTRY = lazy(rb"\.entry\s+([\w$%]+)[^{;]*([{;])")
+_FUNCTION = lazy(rb"\.(entry|func)\s+(?:\([^)]*\)\s*)?([\w$%]+)[^{;]*([{;])")
+_END = lazy(rb"\n}")
+_FILE = lazy(rb'\.file\s+(\d+)\s+"([^"\n]*)"(?:,\s*(\d+),\s*(\d+))?')
+_LOC = lazy(rb"\.loc\s+(\d+)\s+(\d+)(?:[^\n]*inlined_at\s+(\d+)\s+(\d+))?")
 
 
 def arch_of(head: bytes) -> str:

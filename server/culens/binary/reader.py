@@ -60,7 +60,9 @@ def read_contents(path: str, progress: Callable[[float], None] | None = None) ->
         for image in images
         if image.states or image.kind == LTO
     ]
-    return Contents(finder.rank, images, tuple(sorted(finder.units)), tuple(dict.fromkeys(finder.problems)))
+    return Contents(
+        finder.rank, images, tuple(sorted(finder.units)), tuple(dict.fromkeys(finder.problems)), tuple(opened.outside)
+    )
 
 
 def _describe_all(

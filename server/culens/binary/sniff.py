@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from culens.text.pattern import lazy
+
 HEAD_BYTES = 1024
 _PREFIXES = {
     b"\x7fELF": "elf",
@@ -13,7 +15,7 @@ _PREFIXES = {
     b"PK\x03\x04": "zip",
     b"\0\0\xff\xff\x02\0": "coff",
 }
-_PTX = re.compile(rb"^\s*\.version\s+\d+\.\d+\s+(?://.*\s+)*\.target\s", re.M)
+_PTX = lazy(rb"^\s*\.version\s+\d+\.\d+\s+(?://.*\s+)*\.target\s", re.M)
 
 
 def kind_of(head: bytes) -> str | None:

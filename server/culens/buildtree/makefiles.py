@@ -7,10 +7,11 @@ import re
 
 from culens.buildtree.commands import split_recorded
 from culens.buildtree.records import OBJECT, SOURCE, Link, Records
+from culens.text.pattern import lazy
 
-_COMPILE = re.compile(r'^\t(?:cd (?:/d )?("[^"]*"|\S+) && )?(.*\$\(CUDA_FLAGS\).*)', re.M)
-_FILES = re.compile(r'(.*?)(?: -MD -MT .*? -MF (?:"[^"]*"|\S+))?( -x cu.*? -d?c) ("[^"]*"|\S+) -o ("[^"]*"|\S+)')
-_SCRIPT = re.compile(r".*_generated_.*\.(?:o|obj|ptx|cubin|fatbin)(?:\.(\w+))?\.cmake")
+_COMPILE = lazy(r'^\t(?:cd (?:/d )?("[^"]*"|\S+) && )?(.*\$\(CUDA_FLAGS\).*)', re.M)
+_FILES = lazy(r'(.*?)(?: -MD -MT .*? -MF (?:"[^"]*"|\S+))?( -x cu.*? -d?c) ("[^"]*"|\S+) -o ("[^"]*"|\S+)')
+_SCRIPT = lazy(r".*_generated_.*\.(?:o|obj|ptx|cubin|fatbin)(?:\.(\w+))?\.cmake")
 
 
 def target_folders(records: Records) -> list[str]:

@@ -6,11 +6,12 @@ import re
 import struct
 
 from culens.buildtree.records import OBJECT, SOURCE, Link, Records
+from culens.text.pattern import lazy
 
-_RULE = re.compile(r"^rule (CUDA_COMPILER__\S+)\n(?:  .*\n)*?  command = (.*)", re.M)
-_BUILD = re.compile(r"^build ((?:[^$:\n]|\$.)++): (\w+?_(?:COMPILER|LINKER))(__\S+)(.*)((?:\n  .*)*)", re.M)
-_PATH = re.compile(r"(?:[^$ \n]|\$.)++")
-_REFERENCE = re.compile(r"\$\{(\w+)\}|\$(\w+)|\$(.)")
+_RULE = lazy(r"^rule (CUDA_COMPILER__\S+)\n(?:  .*\n)*?  command = (.*)", re.M)
+_BUILD = lazy(r"^build ((?:[^$:\n]|\$.)++): (\w+?_(?:COMPILER|LINKER))(__\S+)(.*)((?:\n  .*)*)", re.M)
+_PATH = lazy(r"(?:[^$ \n]|\$.)++")
+_REFERENCE = lazy(r"\$\{(\w+)\}|\$(\w+)|\$(.)")
 _DEPS_HEADER = b"# ninjadeps\n\x04\0\0\0"
 
 

@@ -15,10 +15,11 @@ from culens.nvcc.compile import Compile
 from culens.nvcc.toolkit import Version, parse_version
 from culens.nvcc.words import literal
 from culens.text.files import MAX_TEXT_BYTES, Files
+from culens.text.pattern import lazy
 
 CACHE_NAME = "CMakeCache.txt"
 DATABASE_NAME = "compile_commands.json"
-_ENTRY = re.compile(r"^([\w.+-]+):\w+=([^\r\n]*)", re.M)
+_ENTRY = lazy(r"^([\w.+-]+):\w+=([^\r\n]*)", re.M)
 _GENERATED = (
     "build.ninja",
     "Makefile",

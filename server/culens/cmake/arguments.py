@@ -6,20 +6,21 @@ import re
 from typing import NamedTuple
 
 from culens.nvcc.words import literal
+from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 from culens.text.traced import carve, join, retrace, split
 
 _ELEMENT = r"""[^\s()\#"\\$]++|\$\(\w*\)|\$|\\."""
-_TOKEN = re.compile(
+_TOKEN = lazy(
     rf"""\#\[(=*)\[.*?\]\1\] | \#[^\n]*+
       | (?P<bracket>\[(=*)\[.*?\]\3\]) | (?P<quoted>"(?:[^"\\]++|\\.)*+")
       | (?P<unquoted>[()] | (?:{_ELEMENT})(?:{_ELEMENT}|"(?:{_ELEMENT}|[ \t])*+")*+)""",
     re.S | re.X | re.A,
 )
-_SPECIAL = re.compile(r"\\\r\n|\\.|\r\n|\$(?:ENV|CACHE)?\{|\}|[\U000f0000-\U0010ffff]", re.S)
-_SIMPLE_REFERENCE = re.compile(r"\$\{([\w./+-]+)\}")
+_SPECIAL = lazy(r"\\\r\n|\\.|\r\n|\$(?:ENV|CACHE)?\{|\}|[\U000f0000-\U0010ffff]", re.S)
+_SIMPLE_REFERENCE = lazy(r"\$\{([\w./+-]+)\}")
 _ESCAPES = {"\\t": "\t", "\\n": "\n", "\\r": "\r", "\\;": "\\;", "\\\n": "", "\\\r\n": "", "\r\n": "\n"}
-_LIST_SPECIAL = re.compile(r"\\;|[\[\];]")
+_LIST_SPECIAL = lazy(r"\\;|[\[\];]")
 
 
 class Reference(NamedTuple):

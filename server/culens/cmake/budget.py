@@ -1,9 +1,13 @@
 """The limits of an evaluation. Each is far above what real projects need."""
 
-MAX_STEPS = 600_000
+MAX_STEPS = 400_000
 """Commands and loop turns in one evaluation. Handling a long value counts as several."""
+STEPS_PER_FILE = 5_000
+"""Each file that is read raises that limit, since a large project runs more."""
 MAX_PROJECT_STEPS = 2_000_000
-"""The same over all variants of a project."""
+"""Past this, over all variants of a project, no further variant is started."""
+MAX_STEPS_FOR_PLAIN_PRESETS = 60_000
+"""The same for presets that touch no debug flag."""
 MAX_LOOP_TURNS = 50_000
 MAX_CALL_DEPTH = 100
 MAX_VALUE_LENGTH = 8 << 20

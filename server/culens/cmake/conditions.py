@@ -14,11 +14,12 @@ from culens.cmake.arguments import split_list
 from culens.cmake.state import State
 from culens.cmake.uncertain import Truth, certain_part, has_unknown, is_certain, is_guarded, negate
 from culens.text.paths import is_under
+from culens.text.pattern import lazy
 from culens.text.traced import cut
 
 _TRUE = frozenset({"1", "ON", "YES", "TRUE", "Y"})
 _FALSE = frozenset({"", "0", "OFF", "NO", "FALSE", "N", "IGNORE"})
-_NUMBER = re.compile(r"\s*[+-]?(?:0[xX][0-9a-fA-F]+|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)")
+_NUMBER = lazy(r"\s*[+-]?(?:0[xX][0-9a-fA-F]+|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)")
 _ORDERS: dict[str, Callable[[Any, Any], bool]] = {
     "LESS": operator.lt,
     "LESS_EQUAL": operator.le,
@@ -256,9 +257,10 @@ class _Condition:
         return value is not None
 
     def _binary(self, one: Token, name: str, other: Token) -> Truth:
-        if name == "STREQUAL" and _keyword(one) == "CMAKE_BUILD_TYPE" and other == ("", True):  # noqa: SIM102
-            if self.state.has_build_type():
-                return False
+        if name in ("STREQUAL", "MATCHES") and _keyword(one) == "CMAKE_BUILD_TYPE" and self.state.has_build_type():
+            wanted = self._text(other) if name == "MATCHES" else self._operand(other)
+            if re.fullmatch(r"[\w^$|]*" if name == "MATCHES" else r"\w*", wanted):
+                return self.state.result.config_matches(wanted if name == "MATCHES" else f"^{wanted}$")
         left = self._operand(one)
         if name == "IN_LIST":
             right = self.state.value(self._text(other))

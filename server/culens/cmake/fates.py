@@ -48,6 +48,7 @@ class Fates:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.by_word: dict[Span, Fate] = {}
+        self._lacking: dict[tuple[frozenset[Evaluation], str, str], list[Planned]] = {}
         for evaluation in project.evaluations:
             self._follow_writes(evaluation)
         words: dict[CommandLine, list[tuple[Flag, Span]]] = {}
@@ -57,7 +58,7 @@ class Fates:
                     words[planned.line] = planned.line.watched()
                 for flag, word in words[planned.line]:
                     self.of(word).reached.append((planned, flag))
-            for word in build.held | build.evaluation.escaped:
+            for word in build.flags.held | build.evaluation.escaped:
                 self.of(word).accounted_for = True
 
     def of(self, word: Span) -> Fate:
@@ -83,16 +84,17 @@ class Fates:
 
     def lacking(self, fate: Fate, config: str) -> list[Planned]:
         """The compiles that go without a flag, in the builds where it was written and in one configuration or all."""
-        evaluations = {event.evaluation for event in (*fate.stores, *fate.drops)}
+        key = frozenset(event.evaluation for event in (*fate.stores, *fate.drops)), config, fate.word.text
+        if key not in self._lacking:
+            self._lacking[key] = self._without(*key)
+        return self._lacking[key]
+
+    def _without(self, evaluations: frozenset[Evaluation], config: str, flag: str) -> list[Planned]:
         builds = [build for build in self.project.judged if build.evaluation in evaluations]
         compiles = [c for build in builds for c in build.compiles if config.upper() in ("", c.build_type.upper())]
-        if not config and fate.word.text in DEVICE_DEBUG and not all(c.line.lacks("-G") for c in compiles):
+        if not config and flag in DEVICE_DEBUG and not all(c.line.lacks("-G") for c in compiles):
             return []  # Debug has it from elsewhere, and no other configuration should
-        return [
-            compile
-            for compile in compiles
-            if compile.system is not System.CUSTOM and compile.line.lacks(fate.word.text)
-        ]
+        return [compile for compile in compiles if compile.system is not System.CUSTOM and compile.line.lacks(flag)]
 
     def traced(self, word: Span) -> Fate:
         """The fate of any marked word. Only debug flags are followed beforehand."""

@@ -116,10 +116,9 @@ class FlagMaker:
         unique = dict.fromkeys(items)
         return [f._replace(opaque=False) for f in self.each([concat(prefix, item) for item in unique], via)]
 
-    def reread(self, values: list[str], via: str) -> list[Flag]:
+    def reread(self, value: str, via: str) -> list[Flag]:
         """FindCUDA pastes its variables into a script, where CMake splits them again at spaces."""
-        text = join(" ", [item for value in values for item in split_list(value)])
-        return self.each(split_command(text), via)
+        return self.each(split_command(join(" ", split_list(value))), via)
 
 
 def _shell_group(flag: Flag) -> list[Flag]:

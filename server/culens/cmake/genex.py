@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,10 +13,11 @@ from culens.cmake.commands.strings import CONVERSIONS
 from culens.cmake.conditions import COMPARISONS, compare, is_false
 from culens.cmake.model import Directory, Evaluation, Target
 from culens.cmake.uncertain import Truth, is_certain, is_guarded, negate
+from culens.text.pattern import lazy
 from culens.text.traced import concat, cut, join
 
 MAX_DEPTH = 100
-_TOKEN = re.compile(r"\$<|[>:,]")
+_TOKEN = lazy(r"\$<|[>:,]")
 _CONSTANTS = {"COMMA": ",", "SEMICOLON": ";", "ANGLE-R": ">", "QUOTE": '"'}
 _TRANSPARENT = frozenset({"BUILD_INTERFACE", "BUILD_LOCAL_INTERFACE", "COMPILE_ONLY", "SHELL_PATH", "TARGET_NAME"})
 _EMPTY = frozenset({"INSTALL_INTERFACE", "LINK_ONLY", "TARGET_OBJECTS"})

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from culens.cmake.generate import Build
 from culens.cmake.model import Target
+from culens.cmake.sources import GENERATED
 from culens.nvcc.compile import Flag
 from culens.nvcc.words import DEVICE_FLAGS, watched_in
+from culens.text.pattern import lazy
 
 _LINKER_VARIABLES = {
     "EXECUTABLE": "CMAKE_EXE_LINKER_FLAGS",
     "SHARED_LIBRARY": "CMAKE_SHARED_LINKER_FLAGS",
     "MODULE_LIBRARY": "CMAKE_MODULE_LINKER_FLAGS",
 }
-_UNDERSTANDS_THEM = re.compile(r"nvcc|nvc\+\+|hipcc")
+_UNDERSTANDS_THEM = lazy(r"nvcc|nvc\+\+|hipcc")
 
 
 class HostUse(NamedTuple):
@@ -45,9 +46,9 @@ def host_uses(build: Build) -> Iterator[HostUse]:
         stages = {"link": _link_flags(build, target, sources)} if target.kind in _LINKER_VARIABLES else {}
         for language in ("C", "CXX"):
             if sources.get(language) and language in evaluation.languages:
-                stages[language] = build.target_flags(target, language)[0]
+                stages[language] = list(build.flags.of_target(target, language).flags)
                 for properties in filter(None, map(directory.source_properties.get, sources[language])):
-                    stages[language] += build.source_flags(target, properties, language)
+                    stages[language] += build.flags.of_source(target, properties, language).flags
         for stage, flags in stages.items():
             for before, flag in zip([Flag(""), *flags], flags, strict=False):
                 if flag.text in DEVICE_FLAGS and not flag.guard and not before.text.startswith("-X"):
@@ -56,12 +57,12 @@ def host_uses(build: Build) -> Iterator[HostUse]:
 
 def _link_flags(build: Build, target: Target, sources: dict[str, list[str]]) -> list[Flag]:
     site = target.site
-    maker, context = build.maker(site), build.context(site, "HOST_LINK", target)
+    maker, context = build.flags.maker(site), build.flags.context(site, "HOST_LINK", target)
     variable = _LINKER_VARIABLES[target.kind]
-    flags = maker.each(context.items(build.usage.entries(target, "LINK_OPTIONS")), "LINK_OPTIONS")
+    flags = maker.each(context.items(build.flags.usage.entries(target, "LINK_OPTIONS")), "LINK_OPTIONS")
     flags += maker.each(context.items(target.properties.get("LINK_LIBRARIES", [])), "LINK_LIBRARIES")
     flags += [flag for entry in target.properties.get("LINK_FLAGS", ()) for flag in maker.string(entry, "LINK_FLAGS")]
     flags += maker.string(build.evaluation.final(site.directory, variable), variable)
-    if sources.get("CXX") or sources.get("generated"):
-        flags += build.variable_flags(site, "CXX")[0]
+    if sources.get("CXX") or sources.get(GENERATED):
+        flags += build.flags.of_variables(site, "CXX").flags
     return flags

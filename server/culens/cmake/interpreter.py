@@ -161,8 +161,9 @@ class Interpreter(State):
         self._next_check = self.result.steps + 500
         if self.host.cancelled():
             raise Cancelled
-        if self.result.steps > budget.MAX_STEPS:
-            raise Exhausted(f"the project runs more than {budget.MAX_STEPS:,} commands", final=True)
+        limit = budget.MAX_STEPS + budget.STEPS_PER_FILE * len(self.result.sources)
+        if self.result.steps > limit:
+            raise Exhausted(f"the project runs more than {limit:,} commands", final=True)
 
     def run_source(self, source: Source, own_policies: bool = True) -> None:
         """Runs a file in the current scope."""
@@ -198,6 +199,8 @@ class Interpreter(State):
                     return
             except (Exhausted, RecursionError) as limit:
                 self.guard, self.command = guard, node.head if isinstance(node, Block) else node
+                if isinstance(limit, Exhausted) and not limit.final and self.directory.is_inside_itself():
+                    raise
                 if not isinstance(limit, Exhausted) or limit.final:
                     self.stopped_at = self.stopped_at or self.command
                     raise

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from culens.cmake.syntax import NO_COMMAND, Block, Command
 from culens.cmake.uncertain import Cause, Uncertainty
@@ -110,6 +111,12 @@ class Directory:
     def resolve(self, path: str) -> str:
         return os.path.normpath(os.path.join(self.source_dir, path))
 
+    def is_inside_itself(self) -> bool:
+        above = self.parent
+        while above is not None and above.source_dir != self.source_dir:
+            above = above.parent
+        return above is not None
+
     def within(self, other: Directory) -> bool:
         directory: Directory | None = self
         while directory is not None and directory is not other:
@@ -170,7 +177,7 @@ class Evaluation:
         self.variant = variant
         self.config = config
         self.reads_config = False
-        """If not, the evaluation holds for every configuration that is not empty."""
+        self._config_tests: dict[str, bool] = {}
         self.uncertainty = Uncertainty()
         self.root = Directory(root, variant.build_dir or os.path.join(root, "build"), None, None)
         self.nowhere = Site(NO_COMMAND, (), self.root, ALWAYS, 0, False, True)
@@ -178,6 +185,9 @@ class Evaluation:
         self.directories = {root: self.root}
         self.targets: dict[str, list[Target]] = {}
         """A name has several targets when undecided branches each make one."""
+        self.all_targets: list[Target] = []
+        self.shared: dict[object, Any] = {}
+        """What later steps work out once for all configurations."""
         self.aliases: dict[str, str] = {}
         self.cache: dict[str, str] = {}
         self.declared: dict[str, tuple[str, str]] = {}
@@ -208,6 +218,18 @@ class Evaluation:
         """When outside code last ran that may know about CUDA."""
         self.fatal: set[Command] = set()
         self.steps = 0
+
+    def config_matches(self, pattern: str) -> bool:
+        """Unlike reading the build type, this leaves the evaluation good for other configurations with this answer."""
+        return self._config_tests.setdefault(pattern, re.search(pattern, self.config) is not None)
+
+    def holds_for(self, config: str) -> bool:
+        if config == self.config or self.out_of_steps:
+            return True
+        alike = all(
+            (re.search(pattern, config) is not None) == answer for pattern, answer in self._config_tests.items()
+        )
+        return alike and bool(config and self.config) and not self.reads_config
 
     def targets_named(self, name: str) -> list[Target]:
         return self.targets.get(self.aliases.get(name, name), [])

@@ -8,8 +8,9 @@ from functools import lru_cache
 from typing import Any
 
 from culens.cmake.budget import MAX_REGEX_SECONDS, Exhausted
+from culens.text.pattern import lazy
 
-_TOKEN = re.compile(r"\\(.)|\[(\^?)(\]?[^\]]*)\]|(.)", re.S)
+_TOKEN = lazy(r"\\(.)|\[(\^?)(\]?[^\]]*)\]|(.)", re.S)
 _SAFE_WORK = 5_000_000
 
 

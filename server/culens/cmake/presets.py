@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from typing import Any
 
 from culens.cmake.commands.project import SYSTEM
@@ -13,10 +12,11 @@ from culens.nvcc.words import literal
 from culens.text import jsontext
 from culens.text.files import Files
 from culens.text.paths import PRESET_NAMES
+from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 from culens.text.traced import concat, cut
 
-_MACRO = re.compile(r"\$(p?env|vendor|)\{(\w+)\}")
+_MACRO = lazy(r"\$(p?env|vendor|)\{(\w+)\}")
 _MOST_FILES = 200
 _LONGEST_VALUE = 1 << 16
 

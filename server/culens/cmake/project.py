@@ -16,15 +16,14 @@ from culens.cmake.presets import Presets
 from culens.cmake.switches import Switch, cuda_switches, flag_switches
 from culens.cmake.uncertain import is_certain
 from culens.nvcc.words import watched_in
+from culens.text.pattern import lazy
 from culens.text.source import Source
 from culens.text.spelling import near_miss
 
 USUAL_CONFIGS = ("Debug", "Release", "RelWithDebInfo")
 STANDARD_CONFIGS = (*USUAL_CONFIGS, "MinSizeRel")
-_CONFIG_VARIABLE = re.compile(r"(?:CMAKE_(?:CUDA|CXX|C)|CUDA_NVCC)_FLAGS_([A-Z][A-Z0-9]*)")
-_NOT_A_CONFIG = re.compile(
-    r"INIT|OLD|BACKUP|BAK|SAVED?|ORIG\w*|EXTRA|COMMON|BASE|LIST|STR\w*|TE?MP|ALL|DEFAULT|USER|ARCH"
-)
+_CONFIG_VARIABLE = lazy(r"(?:CMAKE_(?:CUDA|CXX|C)|CUDA_NVCC)_FLAGS_([A-Z][A-Z0-9]*)")
+_NOT_A_CONFIG = lazy(r"INIT|OLD|BACKUP|BAK|SAVED?|ORIG\w*|EXTRA|COMMON|BASE|LIST|STR\w*|TE?MP|ALL|DEFAULT|USER|ARCH")
 _MATTERS_IN_A_PRESET = ("CMAKE_CUDA", "CUDA", "CMAKE_TOOLCHAIN_FILE", "CMAKE_INTERPROCEDURAL", "CMAKE_CONFIGURATION")
 _MOST_CUDA_SWITCHES = 6
 _MOST_CONFIGS = 12
@@ -58,7 +57,7 @@ class Project:
     def evaluation(self, variant: Variant, config: str) -> Evaluation:
         done = self._evaluations.setdefault(variant, [])
         for known in done:
-            if known.config == config or known.out_of_steps or (config and known.config and not known.reads_config):
+            if known.holds_for(config):
                 return known
         done.append(evaluate(self.host, self.root, variant, config))
         self.steps += done[-1].steps
@@ -158,12 +157,16 @@ class Project:
     def with_switch(self, switch: Switch) -> Variant:
         return self.baseline._replace(label=spelled([switch]), defines=(*self.baseline.defines, switch), tried=True)
 
-    def _preset_matters(self, variant: Variant) -> bool:
-        """Most presets differ from the baseline in nothing that bears on a flag."""
-        switches = {name for name, _ in self.switches}
-        settings = (*variant.defines, *variant.environment)
-        bears = any(n.startswith(_MATTERS_IN_A_PRESET) or n in switches or watched_in(v) for n, v in settings)
-        return bears or variant.multi_config
+    def _presets_by_bearing(self) -> tuple[list[Variant], list[Variant]]:
+        """Those that touch a debug flag, and those that only set up CUDA. The rest differ in nothing that matters."""
+        switches, strong, weak = {name for name, _ in self.switches}, list[Variant](), list[Variant]()
+        for variant in () if self.request.preset else self.presets.variants.values():
+            settings = (*variant.defines, *variant.environment)
+            if variant.multi_config or any(name in switches or watched_in(value) for name, value in settings):
+                strong.append(variant._replace(toolkit=self.baseline.toolkit))
+            elif any(name.startswith(_MATTERS_IN_A_PRESET) for name, _ in settings):
+                weak.append(variant._replace(toolkit=self.baseline.toolkit))
+        return strong, weak
 
     @cached_property
     def builds(self) -> list[Build]:
@@ -171,15 +174,12 @@ class Project:
         builds = self.builds_of(self.baseline)
         if self.first.out_of_steps or not (self.uses_cuda or self.request.trees):
             return builds
-        variants = list(self.request.trees)
-        if not self.request.preset:
-            toolkit = self.baseline.toolkit
-            variants += [v._replace(toolkit=toolkit) for v in self.presets.variants.values() if self._preset_matters(v)]
-        for variant in variants + [self.with_switch(switch) for switch in self.switches]:
-            if self.steps > budget.MAX_PROJECT_STEPS:
-                self.cut_short = True
-                break
-            builds += self.builds_of(variant)
+        strong, weak = self._presets_by_bearing()
+        for variant in (*self.request.trees, *strong, *map(self.with_switch, self.switches)):
+            self.cut_short |= self.steps > budget.MAX_PROJECT_STEPS
+            builds += self.builds_of(variant) if self.steps <= budget.MAX_PROJECT_STEPS else ()
+        for variant in weak:
+            builds += self.builds_of(variant) if self.steps <= budget.MAX_STEPS_FOR_PLAIN_PRESETS else ()
         return builds
 
     @cached_property

@@ -17,15 +17,16 @@ from culens.cmake.uncertain import Cause, is_certain, is_guarded, negation
 from culens.nvcc.compile import ALWAYS, Guard
 from culens.nvcc.toolkit import Version, dotted, parse_version
 from culens.nvcc.words import watched_in
+from culens.text.pattern import lazy
 from culens.text.traced import Traced, join
 
 NEWEST_CMAKE: Version = (4, 1, 0)
 _TRACKED = ("CMAKE_CUDA_FLAGS", "CUDA_NVCC_FLAGS", "CMAKE_BUILD_TYPE", "CMAKE_CUDA_ARCH", "CUDA_ARCHITECTURES")
-_PACKAGE_VARIABLE = re.compile(
+_PACKAGE_VARIABLE = lazy(
     r"_(?:FOUND|VERSION\w*|\w*INCLUDE\w*|\w*LIB\w*|\w*DIRS?|\w*FLAGS|\w*DEFINITIONS|\w*EXECUTABLE|ROOT\w*"
     r"|\w*COMPILER|\w*OPTIONS|\w*PATH|\w*PREFIX|\w*_FOUND|USE_FILE)$"
 )
-_MACHINE_VARIABLE = re.compile(
+_MACHINE_VARIABLE = lazy(
     r"CMAKE_(?:(?:C|CXX|Fortran|HIP|ASM)_(?:COMPILER_VERSION|IMPLICIT_\w+|COMPILE_FEATURES)|CUDA_IMPLICIT_\w+"
     r"|CUDA_ARCHITECTURES_(?:ALL|ALL_MAJOR|NATIVE)|CUDA_TOOLKIT_\w+|(?:HOST_)?SYSTEM(?:_VERSION)?|AR|LINKER|ROOT)$"
 )

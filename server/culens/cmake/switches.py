@@ -11,19 +11,20 @@ from culens.cmake.model import Evaluation, Skip
 from culens.cmake.syntax import NO_COMMAND, Command, parse
 from culens.cmake.uncertain import is_certain
 from culens.nvcc.words import watched_in, watched_offsets
+from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 
 Switch = tuple[str, str]
 """A variable, and the value that flips it."""
 
-_NAME = re.compile(r"([A-Za-z]\w*)|\$\{([A-Za-z]\w*)\}")
-_NOT_A_SWITCH = re.compile(
+_NAME = lazy(r"([A-Za-z]\w*)|\$\{([A-Za-z]\w*)\}")
+_NOT_A_SWITCH = lazy(
     r"NOT|AND|OR|WIN32|WIN64|WINCE|UNIX|APPLE|LINUX|BSD|ANDROID|IOS|CYGWIN|MINGW|MSYS|XCODE|EMSCRIPTEN|QNX"
     r"|MSVC\w*|CMAKE_\w+|PROJECT_\w+|ARG\w*|\w+_FOUND|\w+_VERSION\w*"
 )
 _ONLY_TALKS = ("message", "option", "execute_process", "add_test", "externalproject_add", "if", "elseif")
-_ENABLES_CUDA = re.compile(r"(?:enable_language|find_package|check_language)\s*\(\s*CUDA|\.cu\b", re.I)
-_SOUNDS_LIKE_CUDA = re.compile(r"CUDA|GPU|NVIDIA|NVCC|CUBLAS", re.I)
+_ENABLES_CUDA = lazy(r"(?:enable_language|find_package|check_language)\s*\(\s*CUDA|\.cu\b", re.I)
+_SOUNDS_LIKE_CUDA = lazy(r"CUDA|GPU|NVIDIA|NVCC|CUBLAS", re.I)
 
 
 def flags_between(source: Source, start: int, end: int) -> list[Span]:

@@ -10,20 +10,21 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from culens.cmake.arguments import Argument, split_arguments
+from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 
 MAX_NESTING = 200
 MAX_SYNTAX_ERRORS = 50
 
 _BETWEEN = r"(?:[\s\ufeff]++|\#\[(=*)\[.*?\]\1\]|\#(?!\[=*\[)[^\n]*+)*+"
-_COMMAND = re.compile(_BETWEEN + r"(?:([A-Za-z_][A-Za-z0-9_]*+)[ \t]*+\()?", re.S)
-_UP_TO_PARENTHESIS = re.compile(
+_COMMAND = lazy(_BETWEEN + r"(?:([A-Za-z_][A-Za-z0-9_]*+)[ \t]*+\()?", re.S)
+_UP_TO_PARENTHESIS = lazy(
     r"""(?: [^()"\#\\\[]++ | "(?:[^"\\]++|\\.)*+" | \\.
       | (?:\#|(?<![^\s()"]))\[(=*)\[.*?\]\1\] | \#(?!\[=*\[)[^\n]*+
       | \[(?!=*\[) | (?<=[^\s()"])\[ )*+""",
     re.S | re.X,
 )
-_NEXT_COMMAND = re.compile(r"\n[ \t]*[A-Za-z_]\w*[ \t]*\(")
+_NEXT_COMMAND = lazy(r"\n[ \t]*[A-Za-z_]\w*[ \t]*\(")
 _OPENERS = {"if", "foreach", "while", "function", "macro", "block"}
 _CLOSERS = {"end" + name: name for name in _OPENERS}
 

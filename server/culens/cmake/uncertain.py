@@ -18,6 +18,7 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from culens.nvcc.compile import ALWAYS, Guard
+from culens.text.pattern import lazy
 from culens.text.source import Span
 from culens.text.traced import carve, concat, cut, join
 
@@ -28,11 +29,11 @@ _END = "\U000f0000"
 _HARMLESS, _OPAQUE, _ROOM = 0x100000, 0x108000, 0x7FF0
 _MOST_CONDITIONS = 4
 _MOST_ALTERNATIVES = 64
-_ANY = re.compile("[\U000f0000-\U0010ffff]")
-_UNKNOWN = re.compile("[\U00100000-\U0010ffff]")
-_OPAQUE_UNKNOWN = re.compile("[\U00108000-\U0010ffff]")
-_GUARD = re.compile("[\U000f0001-\U000fffff]")
-_PIECE = re.compile("([\\s;]+)|([\U000f0001-\U000fffff])?([^\\s;\U000f0000-\U000fffff]*)\U000f0000?")
+_ANY = lazy("[\U000f0000-\U0010ffff]")
+_UNKNOWN = lazy("[\U00100000-\U0010ffff]")
+_OPAQUE_UNKNOWN = lazy("[\U00108000-\U0010ffff]")
+_GUARD = lazy("[\U000f0001-\U000fffff]")
+_PIECE = lazy("([\\s;]+)|([\U000f0001-\U000fffff])?([^\\s;\U000f0000-\U000fffff]*)\U000f0000?")
 
 
 def is_certain(value: str) -> bool:

@@ -14,11 +14,23 @@ Entries = dict[str, Guard]
 _MOST_PASSES = 10
 
 
+def usage_of(result: Evaluation, config: str) -> Usage:
+    """Links seldom depend on the configuration, and then all configurations share the work."""
+    if Usage not in result.shared:
+        links = (
+            target.get(name) for target in result.all_targets for name in ("LINK_LIBRARIES", "INTERFACE_LINK_LIBRARIES")
+        )
+        varies = any("$<CONFIG" in text or "_PROPERTY:" in text or "GENEX_EVAL" in text for text in links)
+        result.shared[Usage] = None if varies else Usage(result, config)
+    return result.shared[Usage] or Usage(result, config)
+
+
 class Usage:
     def __init__(self, result: Evaluation, config: str) -> None:
         self.result = result
         self.config = config
         self._edges: dict[tuple[Target, str], list[Edge]] = {}
+        self._entries: dict[tuple[Target, str], list[str]] = {}
         self._passed_on: dict[str, dict[Target, Entries]] = {}
 
     def edges(self, target: Target, name: str = "LINK_LIBRARIES") -> list[Edge]:
@@ -44,16 +56,22 @@ class Usage:
         own = target.properties.get(name, [])
         if name not in self._passed_on:
             offered = "INTERFACE_" + name
-            anyone = any(offered in t.properties for targets in self.result.targets.values() for t in targets)
+            anyone = any(offered in t.properties for t in self.result.all_targets)
             self._passed_on[name] = self._close(offered) if anyone else {}
         closure = self._passed_on[name]
         if not closure:
             return own
+        if (target, name) in self._entries:
+            return self._entries[target, name]
         inherited: Entries = {}
         for other, guard in self.edges(target):
             self._inherit(inherited, closure[other], guard | (other.site.guard - target.site.guard))
         guarded = self.result.uncertainty.guarded
-        return [*own, *(guarded(entry, guard) if guard else entry for entry, guard in inherited.items())]
+        entries = self._entries[target, name] = [
+            *own,
+            *(guarded(entry, guard) if guard else entry for entry, guard in inherited.items()),
+        ]
+        return entries
 
     def _inherit(self, into: Entries, entries: Entries, guard: Guard) -> None:
         # An equal key keeps the first string, and with it the first place where the entry was written.
@@ -83,7 +101,7 @@ class Usage:
     def _dependencies_first(self) -> list[Target]:
         order: list[Target] = []
         seen: set[Target] = set()
-        stack = [(target, False) for targets in self.result.targets.values() for target in targets][::-1]
+        stack = [(target, False) for target in self.result.all_targets][::-1]
         while stack:
             target, finished = stack.pop()
             if finished:

@@ -9,11 +9,12 @@ from culens.nvcc.compile import Flag, options_and_sources
 from culens.nvcc.options import parse
 from culens.nvcc.shell import split_command
 from culens.nvcc.words import intended_spelling, literal
+from culens.text.pattern import lazy
 from culens.text.source import Source
 from culens.text.traced import join
 
-_CALL = re.compile(r"nvcc(?<![\w-]nvcc)(?:\.exe)?[ \t]+(?=[^\s\w]|\S*\.\w)")
-_PIECE = re.compile(r"((?:[^\r\n`;&|#*\\]|\*(?!/)|\\(?![ \t]*\r?\n))*)(\\[ \t]*\r?\n[ \t]*(?://+|\*)?)?")
+_CALL = lazy(r"nvcc(?<![\w-]nvcc)(?:\.exe)?[ \t]+(?=[^\s\w]|\S*\.\w)")
+_PIECE = lazy(r"((?:[^\r\n`;&|#*\\]|\*(?!/)|\\(?![ \t]*\r?\n))*)(\\[ \t]*\r?\n[ \t]*(?://+|\*)?)?")
 
 
 def commands_in_comments(source: Source) -> list[list[Flag]]:

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import re
 
+from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 
 _COMMENT = r"//(?:[^\\\n]++|\\\r?\n?)*+|/\*.*?(?:\*/|\Z)"
-_NOT_CODE = re.compile(
+_NOT_CODE = lazy(
     rf"""(?=[/"'\#R])(?: (?P<comment>{_COMMENT})
        | R"(?P<tag>[^\s()\\]{{0,16}})\(.*?(?:\)(?P=tag)"|\Z)
        | "(?:[^"\\\n]++|\\.)*+"? | (?<![0-9A-Fa-f])'(?:[^'\\\n]|\\[^\n][^'\n]{{0,8}})'
        | (?P<directive>\#(?:[^\\\n/]++|\\\r?\n?|/\*.*?\*/|/(?![/*]))*+) )""",
     re.S | re.X,
 )
-_CONDITIONAL = re.compile(r"#\s*(if|el|endif)\w*\s*(0\b)?")
+_CONDITIONAL = lazy(r"#\s*(if|el|endif)\w*\s*(0\b)?")
 IF, ELSE, ENDIF = "\x01", "\x02", "\x03"
 """What conditional directives become, so that the scanner can keep braces in balance across their branches."""
 
@@ -63,4 +64,4 @@ def closing(code: str, opening: int, limit: int = 1 << 16) -> int:
     return -1
 
 
-_PARENTHESIS = re.compile(r"[()]")
+_PARENTHESIS = lazy(r"[()]")

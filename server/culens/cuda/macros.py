@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from culens.binary.names import split_outside_brackets
 from culens.cuda.lexical import closing, without_comments
+from culens.text.pattern import lazy
 from culens.text.source import Source
 
-_DEFINE = re.compile(r"#[ \t]*define[ \t]+(\w+)(?:\(([^)]*)\))?((?:[^\\\n]++|\\\r?\n?)*+)")
-_INCLUDE = re.compile(r'#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
+_DEFINE = lazy(r"#[ \t]*define[ \t]+(\w+)(?:\(([^)]*)\))?((?:[^\\\n]++|\\\r?\n?)*+)")
+_INCLUDE = lazy(r'#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
 _LONGEST_EXPANSION = 1 << 18
 
 

@@ -9,22 +9,23 @@ from typing import NamedTuple
 from culens.binary.names import split_outside_brackets
 from culens.cuda.lexical import ELSE, ENDIF, IF, closing, code_of
 from culens.cuda.macros import Macro, expand
+from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 
-_STRUCTURE = re.compile(f"[{{}};{IF}{ELSE}{ENDIF}]")
-_LAMBDA = re.compile(
+_STRUCTURE = lazy(f"[{{}};{IF}{ELSE}{ENDIF}]")
+_LAMBDA = lazy(
     r"\[[^\[\];{}]{0,300}+\]((?:\s*+\w++){0,4}+)\s*+(?:<[^<>;{}]{0,200}+>\s*+)?"
     r"(?:\((?:[^();{}]++|\([^();{}]*+\)){0,40}+\))?((?:\s*+\w++){0,4}+)\s*+(?:->[^{};]{0,200}+)?\{"
 )
-_NAMESPACE = re.compile(r"\bnamespace\b\s*((?:[\w:]|\s+inline\s+)*)\s*$")
-_TYPE = re.compile(
+_NAMESPACE = lazy(r"\bnamespace\b\s*((?:[\w:]|\s+inline\s+)*)\s*$")
+_TYPE = lazy(
     r"\b(?:struct|class|union)\s+(?:\w+\([^()]*\)\s*|[A-Z_]+\s+(?=\w))*+(\w+)\s*(?:<.*>\s*)?(?:final\s*)?(?::(?!:).*)?$",
     re.S,
 )
-_NAME = re.compile(r"((?:\w+\s*(?:<[^<>]*>)?\s*::\s*){0,9})(operator\s*(?:\(\)|[^\s\w(]+)|~?\w+)\s*(<[^(){}]*>)?\s*$")
-_BACKWARDS = re.compile(r"\s*+\w++~?(?:\s*+::\s*+(?:>[^<>]*+<)?\w++)*")
-_NOT_A_NAME = re.compile(r"__\w+__|__declspec|__attribute|alignas|decltype|noexcept|requires|throw|sizeof")
-_DECLARATOR_END = re.compile(r"\s*(?:(?:const|noexcept|override|final|&)\s*)*(?:->|:(?!:)|requires\b)")
+_NAME = lazy(r"((?:\w+\s*(?:<[^<>]*>)?\s*::\s*){0,9})(operator\s*(?:\(\)|[^\s\w(]+)|~?\w+)\s*(<[^(){}]*>)?\s*$")
+_BACKWARDS = lazy(r"\s*+\w++~?(?:\s*+::\s*+(?:>[^<>]*+<)?\w++)*")
+_NOT_A_NAME = lazy(r"__\w+__|__declspec|__attribute|alignas|decltype|noexcept|requires|throw|sizeof")
+_DECLARATOR_END = lazy(r"\s*(?:(?:const|noexcept|override|final|&)\s*)*(?:->|:(?!:)|requires\b)")
 _LONGEST_HEADER = 8000
 
 

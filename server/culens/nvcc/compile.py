@@ -13,6 +13,7 @@ from culens.nvcc import words
 from culens.nvcc.meaning import Device, Meaning, interpret
 from culens.nvcc.options import WITH_VALUE, Option, parse
 from culens.nvcc.toolkit import Version
+from culens.text.pattern import lazy
 from culens.text.source import Span
 from culens.text.traced import Marks, marks_of
 
@@ -21,8 +22,8 @@ Guard = frozenset[int]
 
 ALWAYS: Guard = frozenset()
 _MOST_CONDITIONS = 6
-_BEARS_ON_STATE = re.compile(r"-G\b|line-?info|debug|-dopt|-gline|^-g$")
-_COMPILER = re.compile(r"(?:.*[/\\])?(?:(nvcc)|clang(?:\+\+)?(?:-\d+)?)(?:\.exe)?", re.I)
+_BEARS_ON_STATE = lazy(r"-G\b|line-?info|debug|-dopt|-gline|^-g$")
+_COMPILER = lazy(r"(?:.*[/\\])?(?:(nvcc)|clang(?:\+\+)?(?:-\d+)?)(?:\.exe)?", re.I)
 
 
 class System(StrEnum):

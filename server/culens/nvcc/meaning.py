@@ -10,10 +10,11 @@ from functools import lru_cache
 from culens.nvcc import words
 from culens.nvcc.options import SWITCHES, WITH_VALUE, Option, parse
 from culens.nvcc.toolkit import Version, refusal
+from culens.text.pattern import lazy
 
-_ARCHITECTURE = re.compile(r"(?:sm|compute|lto)_(\d{2,3})[af]?")
+_ARCHITECTURE = lazy(r"(?:sm|compute|lto)_(\d{2,3})[af]?")
 _HOST_ACCEPTS = frozenset({"-g", "-w", "-v", "-lineinfo", "-std", "-Werror", "-isystem", "-include", "-shared", "-x"})
-_FILE_NAME = re.compile(r"\.\w+$")
+_FILE_NAME = lazy(r"\.\w+$")
 
 
 class Device(StrEnum):

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 
+from culens.text.pattern import lazy
 from culens.text.traced import carve, retrace
 
-_POSIX_WORD = re.compile(r"""(?:[^\s"'\\]++|\\.?|"(?:[^"\\]++|\\.?)*+"?|'[^']*+'?)++""", re.S)
-_POSIX_QUOTING = re.compile(r"""\\(.)|"((?:[^"\\]++|\\.?)*+)"?|'([^']*+)'?""", re.S)
-_WINDOWS_WORD = re.compile(r"""(?:\\"|[^\s"]|"(?:\\"|[^"])*+"?)++""")
-_WINDOWS_QUOTING = re.compile(r'\\(")|"')
+_POSIX_WORD = lazy(r"""(?:[^\s"'\\]++|\\.?|"(?:[^"\\]++|\\.?)*+"?|'[^']*+'?)++""", re.S)
+_POSIX_QUOTING = lazy(r"""\\(.)|"((?:[^"\\]++|\\.?)*+)"?|'([^']*+)'?""", re.S)
+_WINDOWS_WORD = lazy(r"""(?:\\"|[^\s"]|"(?:\\"|[^"])*+"?)++""")
+_WINDOWS_QUOTING = lazy(r'\\(")|"')
 
 
 def split_command(line: str, windows: bool = False) -> list[str]:

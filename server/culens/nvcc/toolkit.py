@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 from functools import cache
 
-from culens.text.paths import is_under
+from culens.text.files import stamp
+from culens.text.paths import cache_path, is_under
 
 Version = tuple[int, ...]
 
@@ -69,7 +71,7 @@ def default_architecture(toolkit: Version) -> str:
 
 
 @cache
-def installed_version(program: str, workspace: tuple[str, ...]) -> Version:
+def installed_version(program: str, workspace: tuple[str, ...], remember: bool = False) -> Version:
     """The version of the nvcc or cmake on PATH. One that lies in the workspace is never run."""
     untrusted = [os.path.realpath(folder) for folder in workspace]
     for folder in os.get_exec_path():
@@ -78,8 +80,22 @@ def installed_version(program: str, workspace: tuple[str, ...]) -> Version:
             continue
         places = (os.path.realpath(folder), os.path.realpath(path))
         if not any(is_under(place, root) for place in places for root in untrusted):
-            return _ask_version(path)
+            return _remembered(path) if remember else _ask_version(path)
     return ()
+
+
+def _remembered(path: str) -> Version:
+    """For cmake, whose launcher from PyPI takes longer to answer than a project takes to check."""
+    note, key = cache_path("cmake-version"), f"{path!a} {stamp(path)} "
+    with suppress(OSError, ValueError), open(note) as file:
+        if (text := file.read()).startswith(key):
+            return parse_version(text[len(key) :])
+    version = _ask_version(path)
+    with suppress(OSError):
+        os.makedirs(os.path.dirname(note), exist_ok=True)
+        with open(note, "w") as file:
+            file.write(key + dotted(version))
+    return version
 
 
 def _ask_version(path: str) -> Version:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 from culens.text.spelling import one_slip_apart, squashed
 from culens.text.traced import Traced, traced
@@ -19,7 +20,7 @@ CLANG_DEVICE_DEBUG = "--cuda-noopt-device-debug"
 REMOVED = {"-G0": "-G", "-G1": "-G", "-G2": "-G", "-G3": "-G", "-deviceemu": "", "--device-emulation": ""}
 
 _DASHES = "-\u2010-\u2015\u2212"  # web pages turn a hyphen into any of these
-_WORD = re.compile(
+_WORD = lazy(
     rf"""(?<![^\s;:,="'>\[])(?:[{_DASHES}]+[A-Za-z][^\s;,>"'$=\\\]]*"""
     r"""|(?:(?:sm|compute|lto)_?\d[\w.]*|(?:\d{2,3}|\d{1,2}\.\d)[af]?(?:-real|-virtual|\+PTX)?)(?![^\s;,>"'\]]))"""
 )
@@ -56,19 +57,26 @@ def is_watched(word: str) -> bool:
     return known or intended_spelling(word) is not None
 
 
+class _Watched(Span):
+    """Tells such a word at a glance: every assignment asks."""
+
+    __slots__ = ()
+
+
 def literal(source: Source, start: int, end: int) -> str:
     """A piece of a file as a value, with a mark on each flag and architecture in it."""
     text = source.text[start:end]
     if _WORD.search(text) is None:
         return text
-    found = _WORD.finditer(text)
-    return traced(text, tuple([(m.start(), Span(source, start + m.start(), start + m.end())) for m in found]))
+    marks = [
+        (m.start(), (_Watched if is_watched(m[0]) else Span)(source, start + m.start(), start + m.end()))
+        for m in _WORD.finditer(text)
+    ]
+    return traced(text, tuple(marks))
 
 
 def watched_in(value: str) -> list[Span]:
-    if type(value) is not Traced:
-        return []
-    return [span for _, span in value.marks if is_watched(span.source.text[span.start : span.end])]
+    return [span for _, span in value.marks if type(span) is _Watched] if type(value) is Traced else []
 
 
 def watched_offsets(source: Source) -> list[int]:

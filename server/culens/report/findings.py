@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from culens.report.terminal import Style, printable
+from culens.report.terminal import Style, printable, without_controls
 from culens.rules.finding import Finding, Fix, Severity
 from culens.text.source import Source, Span, apply_edits
 from culens.workspace.snapshot import Snapshot
@@ -104,7 +104,7 @@ def diff(snapshot: Snapshot, old: Source, new: Source, context: int = 3) -> Iter
 
 def as_github(snapshot: Snapshot, findings: Sequence[Finding]) -> Iterator[str]:
     def escaped(text: object, special: str) -> str:
-        return re.sub(f"[{special}]", lambda match: f"%{ord(match[0]):02X}", printable(str(text)))
+        return re.sub(f"[{special}]", lambda match: f"%{ord(match[0]):02X}", without_controls(str(text)))
 
     for finding in findings:
         at = location(snapshot, finding.span)
@@ -116,4 +116,4 @@ def as_github(snapshot: Snapshot, findings: Sequence[Finding]) -> Iterator[str]:
         }
         properties |= {"col": at["column"], "endColumn": at["end_column"]} if at["line"] == at["end_line"] else {}
         listed = ",".join(f"{key}={escaped(value, '%:,')}" for key, value in properties.items())
-        yield f"::{_GITHUB_LEVELS[finding.severity]} {listed}::{escaped(finding.message, '%')}"
+        yield f"::{_GITHUB_LEVELS[finding.severity]} {listed}::{escaped(printable(finding.message), '%')}"

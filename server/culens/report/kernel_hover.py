@@ -74,8 +74,9 @@ def _label(snapshot: Snapshot, key: BuildKey, lead: Sequence[Match]) -> str:
 
 def unknown_reason(snapshot: Snapshot, function: Function, lead: Sequence[Match]) -> str:
     found = built(snapshot)
-    if lead:
-        binary = lead[0].binary
+    path = function.extent.path
+    with_ir = (b for b in found.binaries if any(image.kind == LTO for image in b.images) and b.may_hold(path))
+    if binary := lead[0].binary if lead else next(with_ir, None):
         asked = any("line-info" in image.options for image in binary.images if image.kind == LTO)
         hint = (
             "It was compiled with -lineinfo, so expect lines."

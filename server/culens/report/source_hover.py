@@ -13,14 +13,15 @@ from culens.cuda.scan import Function, Kind
 from culens.nvcc.meaning import Device
 from culens.report.document import Line, Literal, Strong
 from culens.report.kernel_hover import describe, leading, unknown_reason, verdict_of
+from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 from culens.workspace.code import code
 from culens.workspace.freshness import freshness
 from culens.workspace.matching import Match, matcher
 from culens.workspace.snapshot import Input, Snapshot, part
 
-_LAUNCH = re.compile(r"\s*(?:<[^;{}]{0,300}?>\s*)?<<\s*<")
-_PASSED = re.compile(r"\s*(?:<[^;{}()]{0,300}>\s*)?[,);]")
+_LAUNCH = lazy(r"\s*(?:<[^;{}]{0,300}?>\s*)?<<\s*<")
+_PASSED = lazy(r"\s*(?:<[^;{}()]{0,300}>\s*)?[,);]")
 
 
 class Hover(NamedTuple):

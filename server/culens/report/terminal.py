@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_LOG_COMMAND = re.compile(r"^(\s*):(?=:)|##(?=\[|vso\[)")
+from culens.text.pattern import lazy
+
+_UNSAFE = lazy("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LOG_COMMAND = lazy(r"^(\s*):(?=:)|##(?=\[|vso\[)")
 _CODES = {"error": "1;31", "warning": "1;33", "info": "1;36", "bold": "1", "dim": "2", "red": "31", "green": "32"}
+
+
+def without_controls(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return text
+    return _UNSAFE.sub(lambda match: " " if match[0] == "\t" else "\ufffd", text)
 
 
 def printable(text: str) -> str:
     """Text from the user's files, with nothing left that a terminal or a CI log would act on."""
-    if not (text.isascii() and text.isprintable()):
-        text = _UNSAFE.sub(lambda match: " " if match[0] == "\t" else "\ufffd", text)
+    text = without_controls(text)
     return _LOG_COMMAND.sub(lambda match: match[0] + " ", text) if "::" in text or "##" in text else text
 
 

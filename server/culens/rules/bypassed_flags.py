@@ -29,8 +29,9 @@ import re
 from collections.abc import Iterator
 
 from culens.cmake.arguments import Argument
-from culens.cmake.generate import OPTIONS, Planned
+from culens.cmake.generate import Planned
 from culens.cmake.syntax import Command
+from culens.cmake.targetflags import OPTIONS
 from culens.nvcc.compile import Flag, System
 from culens.nvcc.words import DEBUG_OR_LINES, DEVICE_DEBUG
 from culens.rules.finding import Finding, Fix, Related, Severity
@@ -71,15 +72,15 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
 
 def _project_flag(compile: Planned) -> Flag | None:
     build, site = compile.build, compile.site
-    maker, evaluation = build.maker(site), build.evaluation
-    flags = build.variable_flags(site, "CUDA")[0] if "CUDA" in evaluation.languages else []
+    maker, evaluation = build.flags.maker(site), build.evaluation
+    flags = [*build.flags.of_variables(site, "CUDA").flags] if "CUDA" in evaluation.languages else []
     flags = [
         *flags,
-        *maker.each(build.context(site, "CUDA").items(site.directory.properties.get(OPTIONS, [])), OPTIONS),
+        *maker.each(build.flags.context(site, "CUDA").items(site.directory.properties.get(OPTIONS, [])), OPTIONS),
     ]
     if evaluation.wrapped:
         for name in (remedies.flags_variable(System.FINDCUDA, config) for config in ("", compile.build_type)):
-            flags += maker.reread([evaluation.final(site.directory, name)], name)
+            flags += maker.reread(evaluation.final(site.directory, name), name)
     found = [flag for flag in flags if flag.text in DEBUG_OR_LINES and not flag.guard]
     return max(found, key=lambda flag: flag.text in DEVICE_DEBUG, default=None)
 

@@ -35,6 +35,7 @@ from culens.cmake.syntax import Command, parse
 from culens.nvcc.words import DEBUG_OR_LINES, LINE_INFO
 from culens.rules.finding import Finding, Fix, Related, Severity
 from culens.rules.support import edits, remedies, survey, wording
+from culens.text.pattern import lazy
 from culens.text.source import Edit, Span
 from culens.text.spelling import near_miss, squashed
 from culens.text.traced import marks_of
@@ -42,9 +43,7 @@ from culens.workspace.projects import fates
 from culens.workspace.snapshot import Snapshot
 
 NAME = "dead-condition"
-_TEST = re.compile(
-    r"\$<(COMPILE_LANGUAGE|COMPILE_LANG_AND_ID|CUDA_COMPILER_ID|CONFIG|STREQUAL:\$<CONFIG>)[:,]([\w,]+)>"
-)
+_TEST = lazy(r"\$<(COMPILE_LANGUAGE|COMPILE_LANG_AND_ID|CUDA_COMPILER_ID|CONFIG|STREQUAL:\$<CONFIG>)[:,]([\w,]+)>")
 
 Slip = tuple[str, str, str]
 """What was written, what was meant, and why the former cannot hold."""

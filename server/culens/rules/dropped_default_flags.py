@@ -70,7 +70,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
 def _missing(compile: Planned, variable: str) -> list[str]:
     if compile.line.is_open or compile.owner is None:
         return []
-    flags = (*compile.line.flags, *compile.build.definitions(compile.owner))
+    flags = (*compile.line.flags, *compile.build.flags.definitions(compile.owner))
     defaults = DEFAULT_FLAGS[variable.removeprefix("CMAKE_CUDA_FLAGS_")].split()
     return [
         default for default in defaults if not any(re.search(_STANDS_FOR[default[:2]], flag.text) for flag in flags)

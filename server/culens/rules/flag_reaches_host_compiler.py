@@ -23,8 +23,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from culens.cmake.fates import Fate, Fates
-from culens.cmake.generate import OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS
 from culens.cmake.hostside import HostUse, host_uses
+from culens.cmake.targetflags import OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS
 from culens.nvcc.compile import CommandLine, System
 from culens.nvcc.options import Option
 from culens.nvcc.words import DEVICE_FLAGS

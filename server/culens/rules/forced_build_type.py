@@ -2,7 +2,8 @@
 
 Level: warning if it forces Debug or cuts off a debug flag, else info.
 
-`-DCMAKE_BUILD_TYPE=Release` then has no effect, and the cache still says Release.
+`-DCMAKE_BUILD_TYPE=Release` then has no effect, and the cache still says Release. A subdirectory that sets the type
+for itself alone does so on purpose, and gets only info.
 
 ```cmake
 set(CMAKE_BUILD_TYPE Debug)
@@ -54,8 +55,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 ]
                 if setters and compile.build_type.upper() != build.config.upper() and not setters[-1].site.guard:
                     found.setdefault(setters[-1].site.command, (setters[-1], []))[1].append(build.config)
-        for command, (write, configs) in found.items():
-            yield _finding(known, command, write.new, configs)
+        for write, configs in found.values():
+            yield _finding(known, write, configs)
 
 
 def _cut_off(known: Fates) -> Span | None:
@@ -72,7 +73,9 @@ def _cut_off(known: Fates) -> Span | None:
     return None
 
 
-def _finding(known: Fates, command: Command, forced: str, configs: list[str]) -> Finding:
+def _finding(known: Fates, write: Write, configs: list[str]) -> Finding:
+    command, forced, directory = write.site.command, write.new, write.site.directory
+    for_a_part = write.place is Place.VARIABLE and directory.parent is not None and not directory.has_project
     is_debug, lost = forced.upper() == "DEBUG", _cut_off(known)
     cost = (
         "timings then measure unoptimised host code, with device asserts on"
@@ -81,11 +84,11 @@ def _finding(known: Fates, command: Command, forced: str, configs: list[str]) ->
     )
     if lost and not is_debug:
         cost = f"{lost.text} (line {lost.line}) can never be given"
-    message = f"This makes every build {forced or 'one with no type'}, even when {listing(configs)} is asked for: {cost}. Make it a default."
+    message = f"This makes every build{' of this folder' * for_a_part} {forced or 'one with no type'}, even when {listing(configs)} is asked for: {cost}. Make it a default."
     message = message.replace(" and ", " or ", 1) if len(set(configs)) > 1 else message
     lines = edits.conditional("NOT CMAKE_BUILD_TYPE", [command.span.text], command)
     fixes = (Fix("Make it the default build type", (edits.replace(command.span, lines),), safe=False),)
-    severity = Severity.WARNING if is_debug or lost else Severity.INFO
+    severity = Severity.WARNING if (is_debug or lost) and not for_a_part else Severity.INFO
     return Finding(
         NAME, severity, command.arguments[0].span, message, fixes, (Related(lost, "cut off"),) if lost else ()
     )

@@ -40,13 +40,14 @@ from culens.nvcc.compile import System
 from culens.nvcc.toolkit import refusal
 from culens.rules.finding import Finding, Fix, Related, Severity
 from culens.rules.support import edits, survey, wording
+from culens.text.pattern import lazy
 from culens.text.source import Span
 from culens.workspace.projects import projects
 from culens.workspace.snapshot import Snapshot
 
 NAME = "ignored-architecture"
 _VARIABLE = "CMAKE_CUDA_ARCHITECTURES"
-_IF_UNSET = re.compile(rf'\s*(?:NOT\s+(?:DEFINED\s+)?{_VARIABLE}|"?(?:\$\{{)?{_VARIABLE}\}}?"?\s+STREQUAL\s+"")\s*')
+_IF_UNSET = lazy(rf'\s*(?:NOT\s+(?:DEFINED\s+)?{_VARIABLE}|"?(?:\$\{{)?{_VARIABLE}\}}?"?\s+STREQUAL\s+"")\s*')
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:

@@ -40,13 +40,14 @@ from culens.nvcc.words import DEBUG_OR_LINES
 from culens.rules.finding import Finding, Severity
 from culens.rules.support import remedies, survey, wording
 from culens.rules.support.relocation import relocate
+from culens.text.pattern import lazy
 from culens.text.spelling import near_miss
 from culens.workspace.projects import fates
 from culens.workspace.snapshot import Snapshot
 
 NAME = "ignored-flag"
-_FLAGS_NAME = re.compile(r"(?i)(?=.*(?:CUDA|NVCC))(?:CMAKE|CUDA|NVCC)_?\w*(?:FLAG|OPTION|OPTS)\w*")
-_HOST_VARIABLE = re.compile(r"CMAKE_(?:C|CXX|EXE_LINKER|SHARED_LINKER)_FLAGS\w*")
+_FLAGS_NAME = lazy(r"(?i)(?=.*(?:CUDA|NVCC))(?:CMAKE|CUDA|NVCC)_?\w*(?:FLAG|OPTION|OPTS)\w*")
+_HOST_VARIABLE = lazy(r"CMAKE_(?:C|CXX|EXE_LINKER|SHARED_LINKER)_FLAGS\w*")
 _REAL_NAMES = ("CMAKE_CUDA_FLAGS", "CUDA_NVCC_FLAGS", "CMAKE_CUDA_FLAGS_DEBUG", "CUDA_NVCC_FLAGS_DEBUG")
 _READ_PROPERTIES = ("COMPILE_OPTIONS", "COMPILE_FLAGS", "DEFINITIONS")
 

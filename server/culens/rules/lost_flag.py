@@ -45,13 +45,14 @@ from culens.rules.finding import Finding, Fix, Related, Severity
 from culens.rules.support import edits, remedies, survey, wording
 from culens.rules.support.relocation import conditions_on
 from culens.text.paths import is_cmake
+from culens.text.pattern import lazy
 from culens.text.source import Edit, Span
 from culens.text.traced import marks_of
 from culens.workspace.projects import fates
 from culens.workspace.snapshot import Snapshot
 
 NAME = "lost-flag"
-_VARIABLE = re.compile(r"(CMAKE_CUDA|CUDA_NVCC)_FLAGS(?:_(?!INIT)([A-Z0-9]+))?(_INIT)?")
+_VARIABLE = lazy(r"(CMAKE_CUDA|CUDA_NVCC)_FLAGS(?:_(?!INIT)([A-Z0-9]+))?(_INIT)?")
 _MOST_TARGETS = 6
 
 

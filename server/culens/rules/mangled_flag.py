@@ -28,9 +28,10 @@ from collections.abc import Iterator
 
 from culens.cmake import genex
 from culens.cmake.flags import SplitPair, breaks_the_shell
-from culens.cmake.generate import OPTIONS, Build, Planned
+from culens.cmake.generate import Build, Planned
 from culens.cmake.model import Place, Write
 from culens.cmake.syntax import Command
+from culens.cmake.targetflags import OPTIONS
 from culens.cmake.uncertain import readable
 from culens.nvcc.compile import CommandLine, Compile, Flag
 from culens.nvcc.meaning import Device
@@ -74,7 +75,7 @@ def _focus(write: Write) -> Span:
 
 
 def _broken_strings(build: Build, seen: set[Command | None]) -> Iterator[Finding]:
-    for variable, value, directory, fault in build.mangled:
+    for variable, value, directory, fault in build.flags.mangled:
         compiles = [c for c in build.compiles if c.site.directory.within(directory) and c.device is Device.ERROR]
         for write in build.evaluation.writes if compiles else ():
             command = write.site.command
@@ -147,7 +148,7 @@ def _unwrapped(write: Write) -> list[Edit]:
 
 def _split_pairs(build: Build, seen: set[Command | None]) -> Iterator[Finding]:
     groups: dict[Command | None, list[SplitPair]] = {}
-    for pair in build.split_pairs:
+    for pair in build.flags.split_pairs:
         if pair.option.span and (command := edits.command_of(pair.option.span)) not in seen:
             groups.setdefault(command, []).append(pair)
     for command, pairs in groups.items():

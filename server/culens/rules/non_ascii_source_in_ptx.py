@@ -35,12 +35,13 @@ from culens.nvcc.compile import CommandLine
 from culens.rules.finding import Finding, Fix, Related, Severity
 from culens.rules.support import edits
 from culens.rules.support.survey import gather
+from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 from culens.workspace.code import code
 from culens.workspace.snapshot import Snapshot
 
 NAME = "non-ascii-source-in-ptx"
-_HAS_EFFECT = re.compile(
+_HAS_EFFECT = lazy(
     r"\]\s*[-+*/|&^]?=[^=]|^\s*\*\w+\s*[-+*/|&^]?=[^=]|(?:\+\+|--)\s*\*|__syncthreads|atomic[A-Z]|printf|return\s+[^;]|\b(?:if|for|while)\b|=.*[\[(]|Idx\."
 )
 

@@ -48,7 +48,9 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 gaps |= {} if evaluation.variant.tried else evaluation.gaps
             for build in project.shown:
                 if any(compile.device is Device.UNKNOWN for compile in build.compiles):
-                    for span, reason in sorted(build.causes, key=lambda cause: (cause.span.path, cause.span.start)):
+                    for span, reason in sorted(
+                        build.flags.causes, key=lambda cause: (cause.span.path, cause.span.start)
+                    ):
                         gaps.setdefault(
                             span,
                             f"Some CUDA flags come from here, and {reason}. Configure once: a build tree tells them.",

@@ -9,10 +9,11 @@ from culens.cmake.syntax import parse
 from culens.rules.finding import Finding, Fix
 from culens.rules.support import edits
 from culens.text.paths import is_cmake, is_code
+from culens.text.pattern import lazy
 from culens.text.source import Edit, Source, Span
 
-_COMMENT = re.compile(r"culens:[ \t]*ignore\b(?:\[([^\]\n]*)\])?")
-_BLANK_OR_COMMENT = re.compile(r"\s*(?:#.*|//.*|template\s*<.*>\s*)?")
+_COMMENT = lazy(r"culens:[ \t]*ignore\b(?:\[([^\]\n]*)\])?")
+_BLANK_OR_COMMENT = lazy(r"\s*(?:#.*|//.*|template\s*<.*>\s*)?")
 
 
 class Suppression(NamedTuple):

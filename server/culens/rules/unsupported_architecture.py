@@ -32,12 +32,13 @@ from culens.nvcc.toolkit import nearest_accepted
 from culens.rules.finding import Finding, Fix, Severity
 from culens.rules.support import edits, wording
 from culens.rules.support.survey import gather
+from culens.text.pattern import lazy
 from culens.text.source import Edit, Span
 from culens.text.spelling import listing
 from culens.workspace.snapshot import Snapshot
 
 NAME = "unsupported-architecture"
-_NUMBER = re.compile(r"(?<!\d)(\d{1,2})\.?(\d)([af]?)(?!\d)")
+_NUMBER = lazy(r"(?<!\d)(\d{1,2})\.?(\d)([af]?)(?!\d)")
 
 
 class Refused(NamedTuple):

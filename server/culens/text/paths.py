@@ -42,3 +42,9 @@ def ancestors(folder: str) -> Iterator[str]:
         if parent == folder or os.path.exists(os.path.join(folder, ".git")):
             return
         folder = parent
+
+
+def cache_path(name: str) -> str:
+    import platformdirs
+
+    return os.path.join(platformdirs.user_cache_dir("culens", appauthor=False), name)

@@ -11,7 +11,7 @@ from culens.binary.model import Contents, Image
 from culens.binary.sniff import kind_of_file
 from culens.buildtree.tree import BuildTree
 from culens.nvcc.compile import Compile
-from culens.text.paths import is_under
+from culens.text.paths import is_under, stem
 from culens.workspace.layout import layout
 from culens.workspace.snapshot import Input, Snapshot, part
 from culens.workspace.trees import trees
@@ -45,6 +45,12 @@ class Binary:
     @cached_property
     def inputs(self) -> set[str]:
         return self.tree.inputs_of(self.compiles) if self.tree else set()
+
+    def may_hold(self, source: str) -> bool:
+        """Whether a source went into it, as far as its build or its names tell."""
+        if self.compiles:
+            return source in self.inputs
+        return stem(source) in (stem(self.path), *self.contents.units, *(stem(image.member) for image in self.images))
 
     @cached_property
     def states(self) -> set[str]:

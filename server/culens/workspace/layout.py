@@ -14,6 +14,7 @@ from culens.cmake.presets import Presets
 from culens.errors import InputError
 from culens.text.files import Files
 from culens.text.paths import CODE_SUFFIXES, PRESET_NAMES, ancestors, is_cmake, is_code, is_under
+from culens.text.pattern import lazy
 from culens.workspace.snapshot import Input, Snapshot, part
 
 MAX_ENTRIES = 1_000_000
@@ -27,7 +28,7 @@ _NEVER_BINARY = frozenset(
     png jpg jpeg gif svg bmp ppm pgm pdf doc docx csv tsv dat npy npz pt pth onnx zip jar gz xz java scala r rd go rs
     cs ipynb tex cfg ini vcxproj sln props gitignore depend ii s tmp swp map""".split()  # noqa: SIM905
 )
-_VENDORED = re.compile(
+_VENDORED = lazy(
     r"(?i)(?:^|/)(?:third[-_]?party|3rd[-_]?party|extern(?:als?)?|vendor(?:ed)?|_?deps|dependencies|submodules)/"
 )
 

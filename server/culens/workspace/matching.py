@@ -13,12 +13,13 @@ from culens.binary.names import Name, module_stem, parse_name
 from culens.cuda.lexical import code_of
 from culens.cuda.scan import Function, Kind
 from culens.text.paths import stem
+from culens.text.pattern import lazy
 from culens.workspace.binaries import Binary, BuildKey, built
 from culens.workspace.code import code
 from culens.workspace.pathmap import path_map
 from culens.workspace.snapshot import Input, Snapshot, part
 
-_QUALIFIERS = re.compile(r"\b(?:const|volatile|struct|class|enum|signed|__restrict(?:__)?|__grid_constant__)\b|\w*::")
+_QUALIFIERS = lazy(r"\b(?:const|volatile|struct|class|enum|signed|__restrict(?:__)?|__grid_constant__)\b|\w*::")
 
 
 class Match(NamedTuple):

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
 from typing import NamedTuple
 
 from culens.binary.model import SourceFile
 from culens.text.paths import is_under
+from culens.text.pattern import lazy
 from culens.workspace.binaries import Binary
 from culens.workspace.layout import layout
 from culens.workspace.snapshot import Input, Snapshot, part
 
-_TOOLKIT_HEADER = re.compile(
+_TOOLKIT_HEADER = lazy(
     r"^/usr/(?:include|lib)/|/include/(?:c\+\+|crt|cccl|cub|thrust|cuda|nv)/|(?i:/cuda[^/]*/(?:v[\d.]+/)?(?:bin/\.\./)?(?:targets/[^/]+/)?include/)"
     r"|/targets/\w+-linux/include/|/nvidia/\w+/include/|/MSVC/|/gcc/"
 )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from functools import partial
 
 from culens.cmake.commands.project import given_value
@@ -15,13 +14,14 @@ from culens.cmake.syntax import parse
 from culens.errors import InputError
 from culens.nvcc.toolkit import installed_version, parse_version
 from culens.text.paths import PRESET_NAMES, ancestors, is_cmake, is_code, is_under
+from culens.text.pattern import lazy
 from culens.text.source import Source
 from culens.text.spelling import suggestion
 from culens.workspace.layout import layout, vendored
 from culens.workspace.snapshot import Input, Snapshot, part
 from culens.workspace.trees import correct, trees
 
-_MENTIONS_CUDA = re.compile(r"CUDA|cuda|Cuda|NVCC|nvcc|\.cu\b")
+_MENTIONS_CUDA = lazy(r"CUDA|cuda|Cuda|NVCC|nvcc|\.cu\b")
 
 
 def _lists_in(snapshot: Snapshot, folder: str) -> Source | None:
@@ -45,7 +45,7 @@ class _Finder:
         self.host = Host(
             snapshot.files,
             partial(installed_version, "nvcc", untrusted),
-            partial(installed_version, "cmake", untrusted),
+            partial(installed_version, "cmake", untrusted, settings.cache),
             snapshot.outdated.is_set,
             snapshot.detailed,
         )

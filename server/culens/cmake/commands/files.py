@@ -94,7 +94,10 @@ def _glob(run: Interpreter, name: str, arguments: list[str], recurse: bool) -> N
             with_folders = next(remaining, "").upper() in ("TRUE", "ON", "1", "YES")
         elif argument not in ("CONFIGURE_DEPENDS", "FOLLOW_SYMLINKS"):
             for guard, form in run.uncertainty.alternatives(argument) or []:
-                if not is_certain(form):
+                on_the_system = (
+                    recurse and os.path.isabs(form) and not form.startswith(slashed(run.result.root.source_dir))
+                )
+                if on_the_system or not is_certain(form):
                     unknown.append(run.uncertainty.harmless() + "/" + form.rpartition("/")[2])
                     continue
                 pattern = form if os.path.isabs(form) else f"{slashed(run.directory.source_dir)}/{form}"

@@ -12,10 +12,11 @@ from culens.cmake.model import Directory
 from culens.cmake.syntax import parse
 from culens.cmake.uncertain import Cause, has_opaque, is_certain, is_guarded, readable
 from culens.text.paths import is_under, shown
+from culens.text.pattern import lazy
 from culens.text.source import Source
 from culens.text.traced import join
 
-_BUNDLED_MODULE = re.compile(
+_BUNDLED_MODULE = lazy(
     r"(?:Check|CMake|CPack|CTest|Test|Use|Write|Get|Android|Deploy|Fortran)[A-Z]\w*|CPack|CTest|Dart|Documentation"
     r"|GNUInstallDirs|FetchContent|ExternalProject|ExternalData|FeatureSummary|GenerateExportHeader|GoogleTest"
     r"|InstallRequiredSystemLibraries|ProcessorCount|SelectLibraryConfigurations|BundleUtilities|AddFileDependencies"

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import itertools
-import re
 
 from culens.cmake.interpreter import Handler, Interpreter
 from culens.cmake.model import Place
+from culens.text.pattern import lazy
 from culens.text.traced import join
 
-_NAME = re.compile(r"[A-Za-z_][\w.-]*")
-_HARMLESS_OUTPUT = re.compile(r"(?i)version|git|uname|smi\b|compute_cap|arch|dumpmachine|nproc|lscpu|path|prefix|dir")
+_NAME = lazy(r"[A-Za-z_][\w.-]*")
+_HARMLESS_OUTPUT = lazy(r"(?i)version|git|uname|smi\b|compute_cap|arch|dumpmachine|nproc|lscpu|path|prefix|dir")
 _NO_BEARING = """
     install export enable_testing add_test set_tests_properties add_dependencies link_directories source_group
     target_link_directories target_compile_features
@@ -28,7 +28,7 @@ _NO_BEARING = """
 _RESULT_KEYWORDS = ("RESULT_VARIABLE", "RESULTS_VARIABLE", "RESULT", "OUTPUT", "COMPILE_OUTPUT_VARIABLE")
 _OUTPUT_KEYWORDS = ("OUTPUT_VARIABLE", "ERROR_VARIABLE", "RUN_OUTPUT_VARIABLE", "RUN_OUTPUT_STDOUT_VARIABLE")
 _CHECK_KEYWORDS = ("FAIL_REGEX", "SRC_EXT", "LANGUAGE", "BUILTIN_TYPES_ONLY")
-_CHECK = re.compile(
+_CHECK = lazy(
     r"check_(?:\w+_)?(?:compiler_flag|linker_flag|source_compiles|source_runs|exists|include_files?(?:_cxx)?"
     r"|type_size|struct_has_member|prototype_definition)|processorcount|site_name|test_big_endian"
 )

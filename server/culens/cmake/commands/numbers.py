@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import operator
-import re
 from collections.abc import Callable
 
 from culens.cmake.interpreter import Handler, Interpreter
 from culens.cmake.uncertain import is_certain
+from culens.text.pattern import lazy
 
-_TOKEN = re.compile(r"0[xX][0-9a-fA-F]+|[0-9]+|<<|>>|[-+*/%|&^~()]")
+_TOKEN = lazy(r"0[xX][0-9a-fA-F]+|[0-9]+|<<|>>|[-+*/%|&^~()]")
 
 
 def _divide(left: int, right: int) -> int:

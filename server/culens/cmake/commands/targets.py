@@ -35,6 +35,7 @@ _SCOPES = {
 def make_target(run: Interpreter, name: str, kind: str, sources: list[str]) -> Target:
     target = Target(str(name), kind, run.site())
     run.result.targets[target.name] = [*run.result.targets.get(name, [])[-3:], target]
+    run.result.all_targets.append(target)
     run.directory.targets.append(target)
     properties, inherited = target.properties, run.directory.properties
     if target.compiles:

@@ -10,11 +10,12 @@ from culens.cmake import genex
 from culens.cmake.arguments import Argument
 from culens.cmake.syntax import Command, parse
 from culens.text.paths import is_cmake
+from culens.text.pattern import lazy
 from culens.text.source import Edit, Source, Span
 
 _KEYWORDS = frozenset({"PRIVATE", "PUBLIC", "INTERFACE", "BEFORE"})
-_TAKES_A_LIST = re.compile(r"set|list|string|foreach|set_property|add_\w+|target_\w+|cuda_\w+|link_libraries")
-_PAIRS = re.compile(r"set_\w+_properties")
+_TAKES_A_LIST = lazy(r"set|list|string|foreach|set_property|add_\w+|target_\w+|cuda_\w+|link_libraries")
+_PAIRS = lazy(r"set_\w+_properties")
 
 
 def command_of(word: Span) -> Command | None:

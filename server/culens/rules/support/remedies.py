@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from culens.cmake import genex
 from culens.cmake.fates import Fate
-from culens.cmake.generate import FINDCUDA_OPTIONS, OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS, Planned
+from culens.cmake.generate import Planned
 from culens.cmake.model import Place, Write
 from culens.cmake.project import STANDARD_CONFIGS, Project
 from culens.cmake.syntax import Command
+from culens.cmake.targetflags import FINDCUDA_OPTIONS, OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS
 from culens.nvcc.compile import CommandLine, Flag, System
 from culens.nvcc.options import Option
 from culens.nvcc.words import DEVICE_DEBUG

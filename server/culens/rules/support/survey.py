@@ -13,6 +13,7 @@ from culens.cmake.project import Project
 from culens.cmake.syntax import Command, parse
 from culens.nvcc.compile import CommandLine, Compile
 from culens.text.paths import is_under
+from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 from culens.workspace.compiles import command_lines
 from culens.workspace.layout import layout
@@ -21,7 +22,7 @@ from culens.workspace.snapshot import Snapshot
 
 T = TypeVar("T")
 
-_NEVER_MAKES_TARGETS = re.compile(
+_NEVER_MAKES_TARGETS = lazy(
     r"set\w*|unset|list|string|message|option|if|else\w*|end\w+|foreach|find_\w+|target_\w+|install|add_(?:compile\w+|definitions|test|custom\w+)|\w+_directories|file|get_\w+|return"
 )
 

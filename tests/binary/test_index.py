@@ -1,0 +1,89 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from culens.binary.index import Index
+from culens.binary.model import BinaryError
+from culens.binary.worker import Worker
+from harness import Folder
+
+
+@pytest.fixture(scope="module")
+def objects(tmp_path_factory):
+    folder = Folder(tmp_path_factory.mktemp("objects"))
+    folder.sh("nvcc -c -lineinfo kernel.cu -o lines.o && nvcc -c kernel.cu -o none.o")
+    return folder
+
+
+def states(path, **options):
+    index = Index(**options)
+    index.update([str(path)])
+    return {state for image in index.known[str(path)].contents.images for state in image.states}
+
+
+def never(path, progress):
+    raise AssertionError("it was read again")
+
+
+def database():
+    return Path(os.environ["XDG_CACHE_HOME"], "culens/index.sqlite")
+
+
+def test_the_cache_answers_until_the_file_changes(objects, folder):
+    path = shutil.copy(objects / "lines.o", folder / "k.o")
+    assert states(path) == states(path, reader=never) == {"l"}
+    shutil.copy(objects / "none.o", path)
+    assert states(path) == {"n"}
+
+
+def test_a_thin_archive_follows_its_members(objects, folder):
+    shutil.copy(objects / "lines.o", folder / "k.o")
+    folder.sh("for n in $(seq 60); do cp k.o k$n.o; done; ar rcsT thin.a k*.o")
+    assert states(folder / "thin.a") == {"l"}
+    shutil.copy(objects / "none.o", folder / "k.o")
+    assert states(folder / "thin.a") == {"l", "n"}
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: b"noise" * 1000, lambda data: data[:3000], lambda data: data.replace(b"_Z5scale", b"_Z5stale")],
+)
+def test_a_damaged_cache_is_rebuilt(objects, damage):
+    states(objects / "lines.o")
+    database().write_bytes(damage(database().read_bytes()))
+    assert states(objects / "lines.o") == states(objects / "lines.o", reader=never) == {"l"}
+
+
+def test_a_cache_that_cannot_be_written_is_no_error(objects):
+    database().parent.write_text("a file where the folder should be")
+    assert states(objects / "lines.o") == {"l"}
+
+
+def test_no_cache_writes_nothing(objects):
+    states(objects / "lines.o", use_cache=False)
+    assert not database().exists()
+
+
+def test_a_file_that_changes_while_it_is_read_has_no_answer(objects, folder):
+    path = str(shutil.copy(objects / "lines.o", folder / "k.o"))
+
+    def relinked(path, progress):
+        contents = Index().reader(path, None)
+        shutil.copy(objects / "none.o", path)
+        return contents
+
+    index = Index(reader=relinked)
+    index.update([path])
+    assert index.current([path]) == {}
+
+
+def test_a_killed_worker_costs_one_answer(objects):
+    worker = Worker()
+    with pytest.raises(BinaryError, match="ended unexpectedly"):
+        worker.read(str(objects / "lines.o"), lambda share: worker.process.kill() or worker.process.stdout.close())
+    assert worker.read(str(objects / "lines.o"), None).images[0].states == "l"
+    process = worker.process
+    process.stdin.close()
+    assert process.wait(10) == 0

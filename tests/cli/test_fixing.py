@@ -1,0 +1,85 @@
+import subprocess
+
+import pytest
+
+from culens.errors import InputError
+from culens.rules.fixing import fix_all
+from culens.text.writing import rewrite
+from harness import HEADER
+
+BEFORE = (
+    HEADER
+    + '# Größe\nIF(UNIX)\n\tSTRING (APPEND CMAKE_CUDA_FLAGS " -w -G") # größer\nENDIF()\nadd_library(t kernel.cu)'
+)
+AFTER = BEFORE.replace(' -G") # größer', '") # größer\n\tSTRING (APPEND CMAKE_CUDA_FLAGS_DEBUG " -G")')
+TYPO = HEADER + "add_compile_options(-line-info)\nadd_library(t kernel.cu)\n"
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("latin-1", "\r\n")])
+def test_no_other_byte_changes(folder, encoding, newline):
+    path = folder.write("CMakeLists.txt", BEFORE.replace("\n", newline).encode(encoding)) / "CMakeLists.txt"
+    path.chmod(0o640)
+    for _ in range(2):
+        assert folder.culens("--check", "--fix", "--unsafe-fixes").returncode == 0
+        assert path.read_bytes() == AFTER.replace("\n", newline).encode(encoding)
+    assert path.stat().st_mode & 0o777 == 0o640
+    assert [entry.name for entry in folder.path.iterdir()] == ["CMakeLists.txt"]
+
+
+def test_unsafe_fixes_have_to_be_asked_for(folder):
+    done = folder.write("CMakeLists.txt", BEFORE).culens("--check", "--fix")
+    assert (done.returncode, (folder / "CMakeLists.txt").read_text()) == (1, BEFORE)
+    assert "1 with --fix --unsafe-fixes" in done.stdout
+
+
+def test_diff_writes_nothing_and_applies_as_a_patch(folder):
+    done = folder.write("CMakeLists.txt", BEFORE).culens("--check", "--diff", "--unsafe-fixes")
+    assert (done.returncode, (folder / "CMakeLists.txt").read_text()) == (1, BEFORE)
+    subprocess.run(["git", "apply"], cwd=folder.path, input=done.stdout, text=True, check=True)
+    assert (folder / "CMakeLists.txt").read_text() == AFTER
+
+
+def test_a_file_that_changed_since_it_was_read_is_refused(folder):
+    changes = fix_all(folder.write("CMakeLists.txt", TYPO).snapshot(), False, lambda path: True).changes
+    folder.write("CMakeLists.txt", TYPO + "# meanwhile\n")
+    with pytest.raises(InputError, match="changed since it was read"):
+        rewrite(changes)
+    assert (folder / "CMakeLists.txt").read_text().endswith("# meanwhile\n")
+
+
+@pytest.mark.parametrize(("target", "fixed"), [("../outside.txt", False), ("inside.txt", True)])
+def test_links(folder, target, fixed):
+    (folder / target).write_text(TYPO)
+    (folder / "CMakeLists.txt").symlink_to(target)
+    assert folder.culens("--check", "--fix").returncode == (not fixed)
+    assert ((folder / target).read_text() != TYPO) == fixed
+    assert (folder / "CMakeLists.txt").is_symlink()
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "inserted"),
+    [
+        (
+            ".cmake-format.yaml",
+            "format:\n  line_width: 40\n  command_case: upper\n",
+            "STRING(APPEND\n       CMAKE_CUDA_FLAGS_RELWITHDEBINFO\n",
+        ),
+        (
+            ".cmake-format.json",
+            '{"separate_fn_name_with_space": true}',
+            'string (APPEND CMAKE_CUDA_FLAGS_RELWITHDEBINFO " -lineinfo")\n',
+        ),
+        (
+            ".cmake-format.py",
+            "open('ran', 'w')\nline_width = 20",
+            'string(APPEND CMAKE_CUDA_FLAGS_RELWITHDEBINFO " -lineinfo")\n',
+        ),
+    ],
+)
+def test_inserted_commands_follow_cmake_format(folder, name, settings, inserted):
+    folder.cmake("add_library(t kernel.cu)\n").write(name, settings).culens(
+        "--check", "--fix", "--select", "missing-lineinfo"
+    )
+    assert (folder / "CMakeLists.txt").read_text().startswith(HEADER + inserted)
+    assert folder.states()["RelWithDebInfo"] == "lines"
+    assert not (folder / "ran").exists()

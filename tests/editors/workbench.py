@@ -1,0 +1,142 @@
+"""Real VS Code: code-server with the built VSIX, in headless Chromium."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+from contextlib import contextmanager
+from urllib.parse import quote, urlparse
+
+from playwright.sync_api import expect, sync_playwright
+
+from harness import REPOSITORY, run
+
+EDITORS = REPOSITORY / ".tools/editors"
+SCREENSHOTS = REPOSITORY / ".tools/screenshots"
+_QUIET = {
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.tips.enabled": False,
+    "chat.disableAIFeatures": True,
+    "files.autoSave": "off",
+    "git.enabled": False,
+    "editor.minimap.enabled": False,
+    "telemetry.telemetryLevel": "off",
+    "security.workspace.trust.startupPrompt": "never",
+}
+_NO_NETWORK = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--disable-gpu",
+]
+expect.set_options(timeout=90_000)
+
+
+class Workbench:
+    def __init__(self, page):
+        self.page = page
+
+    def _choose(self, typed, shown):
+        self.page.locator(".quick-input-box input").fill(typed)
+        self.pick(shown)
+
+    def pick(self, text):
+        self.page.locator(".quick-input-list .monaco-list-row", has_text=text).first.click()
+
+    def command(self, title):
+        self.page.keyboard.press("F1")
+        self._choose(">" + title, title)
+
+    def open(self, name):
+        self.page.keyboard.press("Control+p")
+        self._choose(name, name)
+        expect(self.page.locator(".tab.active")).to_contain_text(name)
+
+    def word(self, line, text):
+        """The middle of a word in the editor."""
+        found = self.page.locator(".editor-instance .view-line", has_text=line).first
+        found.wait_for()
+        return found.evaluate(
+            """(line, text) => {
+                const walker = document.createTreeWalker(line, NodeFilter.SHOW_TEXT);
+                while (walker.nextNode() && !walker.currentNode.data.includes(text));
+                const range = document.createRange(), at = walker.currentNode.data.indexOf(text);
+                range.setStart(walker.currentNode, at);
+                range.setEnd(walker.currentNode, at + text.length);
+                const box = range.getBoundingClientRect();
+                return [box.x + box.width / 2, box.y + box.height / 2];
+            }""",
+            text,
+        )
+
+    def hover(self, line, text, says):
+        self.page.keyboard.press("Escape")
+        self.page.mouse.click(*self.word(line, text))
+        self.command("Show or Focus Hover")
+        expect(self.page.locator(".monaco-hover:visible").first).to_contain_text(says)
+
+    def shows(self, selector, text):
+        expect(self.page.locator(selector, has_text=text).first).to_be_visible()
+
+    def status_is(self, text):
+        self.shows(".statusbar-item", text)
+
+    def screenshot(self, name):
+        self.page.screenshot(path=SCREENSHOTS / f"{name}.png")
+
+
+@contextmanager
+def workbench(home, opened, settings, path=None, trusted=True, extensions=()):
+    """`opened` is a folder or a workspace file; `settings` are the machine's."""
+    for scope, values in (("Machine", settings), ("User", _QUIET)):
+        (home / "data" / scope).mkdir(parents=True, exist_ok=True)
+        (home / "data" / scope / "settings.json").write_text(json.dumps(values))
+    environment = os.environ | {"EXTENSIONS_GALLERY": "{}", "XDG_CONFIG_HOME": str(home), "XDG_DATA_HOME": str(home)}
+    environment |= {"PATH": path or os.environ["PATH"]}
+    entry = [
+        EDITORS / "bin/node",
+        EDITORS / "share/code-server/out/node/entry.js",
+        "--user-data-dir",
+        home / "data",
+        "--extensions-dir",
+        home / "extensions",
+    ]
+    for extension in (REPOSITORY / "dist/culens.vsix", *extensions):
+        run(*entry, "--install-extension", extension, env=environment)
+    options = [
+        "--bind-addr",
+        "127.0.0.1:0",
+        "--auth",
+        "none",
+        "--disable-telemetry",
+        "--disable-update-check",
+        "--disable-proxy",
+    ]
+    options += ["--disable-workspace-trust"] * trusted
+    server = subprocess.Popen(
+        [*entry, *options], env=environment, stdout=subprocess.PIPE, text=True, start_new_session=True
+    )
+    try:
+        url = next(match[1] for line in server.stdout if (match := re.search(r"listening on (http:\S+)", line)))
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_NO_NETWORK)
+            page = browser.new_page(viewport={"width": 1200, "height": 600})
+            page.set_default_timeout(90_000)
+            page.route(
+                lambda address: address.startswith("http") and urlparse(address).hostname != "127.0.0.1",
+                lambda route: route.abort(),
+            )
+            page.goto(f"{url}?{'folder' if opened.is_dir() else 'workspace'}={quote(str(opened))}")
+            page.locator(".explorer-item").first.wait_for()
+            try:
+                yield Workbench(page)
+            except Exception:
+                Workbench(page).screenshot("failure-" + home.name)
+                raise
+    finally:
+        os.killpg(server.pid, signal.SIGKILL)
+        server.wait()

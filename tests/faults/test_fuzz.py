@@ -1,0 +1,146 @@
+"""Seeded and quick. For a long run: make test ARGS='tests/faults/test_fuzz.py --hypothesis-profile long'."""
+
+import contextlib
+import re
+import zipfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from culens.binary.model import SASS, BinaryError, copies
+from culens.binary.names import parse_name
+from culens.binary.reader import read_contents, read_misfits, read_resources, read_uses
+from culens.cmake.commands import HANDLERS
+from culens.cmake.syntax import parse
+from culens.report.cmake_hover import hover_in_cmake
+from culens.report.source_hover import hints, hover_in_source
+from culens.rules.check import check
+from culens.rules.suppression import ignoring
+from culens.text.source import Source, apply_edits
+from culens.workspace.snapshot import Input
+from harness import FINDCUDA, HEADER, Folder
+
+CASES = [
+    case.partition("\n---")[0]
+    for name in ("faults", "quiet")
+    for case in re.split(r"(?m)^===.*\n", (Path(__file__).parent.parent / f"rules/{name}.cases").read_text())[1:]
+]
+WORDS = sorted({word for case in CASES for word in re.findall(r'"[^"\n]*"|[^\s()#]+', case)})
+KEYWORDS = sorted(
+    {
+        word
+        for path in Path(__file__).parent.parent.parent.glob("server/culens/cmake/**/*.py")
+        for word in re.findall(r'"([A-Z_]{2,})"', path.read_text())
+    }
+)
+CUDA = ["__global__ ", "__device__ ", "void ", "k", "K", "(", ")", "{", "}", ";", "<", ">", "<<<", "[=]", "template ", "namespace ", "struct ",
+        "operator", "::", '"', "'", "/*", "//", "\n", "\\", "#if 0\n", "#else\n", "#endif\n", "#define K(", "#define K __global__ ", "##", ",", "nvcc -G k.cu "]  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def scratch(tmp_path_factory):
+    return Folder(tmp_path_factory.mktemp("fuzz")).cmake("# kernel.cu")
+
+
+def with_text(folder, name, text):
+    source = Source(str(folder / name), text)
+    return folder.snapshot(toolkit="13.0").after(Input.ALL, {source.path: source}), source
+
+
+def assert_checks(folder, text):
+    """No crash, and no fix that breaks the syntax."""
+    snapshot, source = with_text(folder, "CMakeLists.txt", text)
+    findings, crashes = check(snapshot)
+    for _, error in crashes:
+        raise error
+    for finding in findings:
+        hover_in_cmake(snapshot, source, finding.span.start)
+        for fix in (*finding.fixes, *filter(None, [ignoring(finding)])) if not parse(source).errors else ():
+            assert (
+                parse(
+                    Source("", apply_edits(source, [edit for edit in fix.edits if edit.span.source is source]))
+                ).errors
+                == []
+            )
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [*'()"#[]=\\$;{} \n\0', "a", "if(", "endif()", "${", "[[", "]]", "\r\n", "\ufeff", "\U000f0001"]
+        )
+    ).map("".join)
+)
+def test_lexer(text):
+    for command in parse(Source("", text)).commands:
+        assert all(command.open <= a.start < a.end <= command.end for a in command.arguments)
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(sorted(HANDLERS)),
+            st.lists(st.sampled_from([*KEYWORDS, "t", "${u}", "${g}", "-1", "1", '""', "-G"]), max_size=7),
+        ),
+        max_size=20,
+    )
+)
+def test_commands_with_any_arguments(scratch, calls):
+    prelude = "execute_process(OUTPUT_VARIABLE u)\nif(u)\nset(g -G 1)\nendif()\nadd_library(t kernel.cu)\n"
+    assert_checks(scratch, HEADER + prelude + "".join(f"{name}({' '.join(arguments)})\n" for name, arguments in calls))
+
+
+@given(
+    st.lists(st.sampled_from(CASES), min_size=1, max_size=3),
+    st.lists(st.tuples(st.integers(0, 999), st.sampled_from(["", *WORDS])), max_size=4),
+)
+def test_mixed_and_mutated_projects(scratch, cases, changes):
+    pieces = re.split(r'("[^"\n]*"|[^\s()#]+)', HEADER + "".join(cases).replace("<findcuda>\n", FINDCUDA))
+    for at, word in changes:
+        pieces[at % (len(pieces) // 2) * 2 + 1] = word
+    assert_checks(scratch, "".join(pieces))
+
+
+@given(st.lists(st.sampled_from(CUDA), max_size=40).map("".join))
+def test_source_scanner(scratch, text):
+    snapshot, source = with_text(scratch, "kernel.cu", text)
+    assert check(snapshot).crashes == []
+    assert all(hint.verdict == "unknown" for hint in hints(snapshot, source, 0, len(text)))
+    for offset in range(0, len(text) + 1, 3):
+        hover_in_source(snapshot, source, offset)
+
+
+@pytest.fixture(scope="module")
+def binaries(tmp_path_factory):
+    folder = Folder(tmp_path_factory.mktemp("binaries"))
+    folder.sh(
+        "nvcc -c -lineinfo kernel.cu && nvcc -cubin -lineinfo kernel.cu && nvcc -fatbin -G --compress-mode=speed kernel.cu"
+    )
+    folder.sh("nvcc -ptx -G kernel.cu && ar rc k.a kernel.o && objcopy -j .nv_fatbin -O pe-x86-64 kernel.o k.obj")
+    with zipfile.ZipFile(folder / "k.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
+        wheel.write(folder / "kernel.cubin", "k")
+    return folder, [path.read_bytes() for path in sorted(folder.path.iterdir()) if path.suffix != ".cu"]
+
+
+@given(st.randoms(use_true_random=True))
+def test_binary_readers(binaries, chance):
+    folder, samples = binaries
+    for sample in samples:
+        data = bytearray(sample)
+        for _ in range(chance.randint(1, 12)):
+            at = chance.choice(
+                [chance.randrange(len(data)), chance.randrange(100), len(data) - 1 - chance.randrange(1000)]
+            )
+            data[at : at + 2] = chance.choice([b"\0\0", b"\xff\xff", chance.randbytes(2)])
+        path = str(
+            folder.write("mutated", bytes(data[: chance.choice([None, None, chance.randrange(len(data))])])) / "mutated"
+        )
+        with contextlib.suppress(BinaryError):
+            for image in read_contents(path).images:
+                assert len([parse_name(copy.symbol).short() for copy in copies(image)]) == len(image.states)
+                read_uses(path, [(image, image.files)])
+                if image.kind == SASS:
+                    read_resources(path, image, image.kernels())
+                    read_misfits(path, image)

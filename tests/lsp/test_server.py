@@ -1,0 +1,240 @@
+"""The real server, over stdio."""
+
+import asyncio
+import contextlib
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+import pytest_lsp
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from harness import CULENS, HEADER
+
+TYPO = HEADER + "add_compile_options(-DA=é😀 -line-info) #\f\nadd_library(t kernel.cu)\n"
+WHOLE = types.Range(types.Position(0, 0), types.Position(999, 0))
+
+
+@pytest_lsp.fixture(config=pytest_lsp.ClientServerConfig(server_command=[CULENS]))
+async def client(lsp_client: pytest_lsp.LanguageClient):
+    yield
+    await lsp_client.shutdown_session()
+
+
+async def start(client, *folders, **capabilities):
+    listed = [types.WorkspaceFolder(folder.path.as_uri(), "w") for folder in folders]
+    await client.initialize_session(
+        types.InitializeParams(types.ClientCapabilities(**capabilities), workspace_folders=listed)
+    )
+
+
+async def until(ask):
+    async with asyncio.timeout(30):
+        while not (answer := await value if asyncio.iscoroutine(value := ask()) else value):
+            await asyncio.sleep(0.02)
+    return answer
+
+
+def show(client, path, text=None):
+    client.text_document_did_open(
+        types.DidOpenTextDocumentParams(types.TextDocumentItem(path.as_uri(), "plaintext", 1, text or path.read_text()))
+    )
+
+
+def change(client, path, text, version=2):
+    document = types.VersionedTextDocumentIdentifier(version, path.as_uri())
+    client.text_document_did_change(
+        types.DidChangeTextDocumentParams(document, [types.TextDocumentContentChangeWholeDocument(text)])
+    )
+
+
+def alarms(client, path):
+    return [d for d in client.diagnostics.get(path.as_uri(), []) if d.severity <= types.DiagnosticSeverity.Warning]
+
+
+async def hover(client, path, line=0, character=18):
+    found = await client.text_document_hover_async(
+        types.HoverParams(types.TextDocumentIdentifier(path.as_uri()), types.Position(line, character))
+    )
+    return found.contents.value if found else ""
+
+
+async def says(client, path, verdict):
+    async def ask():
+        return f"Line info: {verdict}" in await hover(client, path)
+
+    await until(ask)
+
+
+async def actions(client, path, only=None):
+    context = types.CodeActionContext([], only)
+    return await client.text_document_code_action_async(
+        types.CodeActionParams(types.TextDocumentIdentifier(path.as_uri()), WHOLE, context)
+    )
+
+
+@pytest.mark.parametrize(("encoding", "column"), [("utf-8", 31), ("utf-16", 28), ("utf-32", 27)])
+async def test_diagnostic_and_quick_fix_in_each_encoding(client, folder, encoding, column):
+    path = folder.write("CMakeLists.txt", HEADER) / "CMakeLists.txt"
+    await start(client, folder, general=types.GeneralClientCapabilities(position_encodings=[encoding]))
+    show(client, path, TYPO)
+    (diagnostic,) = await until(lambda: alarms(client, path))
+    assert (diagnostic.code, diagnostic.range.start) == ("misspelled-flag", types.Position(2, column))
+    fix, ignore = [action for action in await actions(client, path) if action.diagnostics[0].code == "misspelled-flag"]
+    assert fix.is_preferred and list(fix.edit.changes[path.as_uri()]) == [types.TextEdit(diagnostic.range, "-lineinfo")]
+    assert ignore.edit.changes[path.as_uri()][0].new_text == "# culens: ignore[misspelled-flag]\n"
+    assert "CUDA source" in await hover(client, path, 3, 12)
+    client.text_document_did_close(types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(path.as_uri())))
+    await until(lambda: not alarms(client, path))
+
+
+async def test_an_edit_changes_the_findings_of_other_files(client, folder):
+    folder.cmake(
+        "add_subdirectory(gpu)\n--- gpu/CMakeLists.txt\nadd_compile_options(${mine} -lineinfo)\nadd_library(t ../kernel.cu)"
+    )
+    top, inner = folder / "CMakeLists.txt", folder / "gpu/CMakeLists.txt"
+    await start(client, folder)
+    show(client, top)
+    change(client, top, HEADER + "set(mine $<$<CONFIG:Debug>:-G>)\nadd_subdirectory(gpu)")
+    assert [d.code for d in await until(lambda: alarms(client, inner))] == ["debug-overrides-lineinfo"]
+    change(client, top, top.read_text(), 3)
+    await until(lambda: not alarms(client, inner))
+
+
+async def test_edits_faster_than_analysis_leave_nothing_stale(client, folder):
+    path = folder.cmake("") / "CMakeLists.txt"
+    await start(client, folder)
+    show(client, path)
+    for version in range(2, 80):
+        change(
+            client,
+            path,
+            HEADER
+            + "\n" * version
+            + "foreach(i RANGE 3000)\nendforeach()\nadd_compile_options(-G0)\nadd_library(t k.cu)",
+            version,
+        )
+    await until(lambda: [d.range.start.line for d in alarms(client, path)] == [83])
+    await asyncio.sleep(0.3)
+    assert [d.range.start.line for d in alarms(client, path)] == [83]
+
+
+async def test_fix_all(client, folder):
+    path = (
+        folder.cmake("add_compile_options(-line-info)\nadd_compile_options(-w -deviceemu)\nadd_library(t kernel.cu)\n")
+        / "CMakeLists.txt"
+    )
+    await start(client, folder)
+    show(client, path)
+    (action,) = await actions(client, path, ["source.fixAll"])
+    assert [edit.new_text for edit in action.edit.changes[path.as_uri()]] == [
+        "add_compile_options(-lineinfo)\nadd_compile_options(-w)\n"
+    ]
+
+
+async def test_verdicts_follow_rebuilds_with_no_file_watcher(client, folder):
+    path = folder.stock("kernel.cu") / "kernel.cu"
+    await start(client, folder, window=types.WindowClientCapabilities(work_done_progress=True))
+    show(client, path)
+    await says(client, path, "unknown")
+    folder.sh("mkdir out && nvcc -c kernel.cu -o out/k.o")
+    await says(client, path, "no")
+    folder.sh("nvcc -c -G kernel.cu -o out/k.o")
+    await says(client, path, "yes")
+    (hint,) = await client.text_document_inlay_hint_async(
+        types.InlayHintParams(types.TextDocumentIdentifier(path.as_uri()), WHOLE)
+    )
+    assert (hint.position, hint.label) == (types.Position(0, 21), "line info: yes (-G)")
+    (status,) = await client.workspace_execute_command_async(types.ExecuteCommandParams("culens.server.status"))
+    assert [(build["label"], build["kernels"], build["withLineInfo"]) for build in status["builds"]] == [
+        ("out/k.o", 1, 1)
+    ]
+    await until(
+        lambda: any(
+            isinstance(step, types.WorkDoneProgressEnd) for steps in client.progress_reports.values() for step in steps
+        )
+    )
+    folder.sh("truncate -s 3000 out/k.o")
+    await says(client, path, "unknown")
+
+
+async def test_a_quick_fix_on_a_kernel_edits_cmake(client, folder):
+    folder.cmake(
+        "add_library(t kernel.cu)\nadd_executable(app main.cu)\ntarget_compile_options(app PUBLIC -lineinfo)\ntarget_link_libraries(app t)"
+    ).build()
+    await start(client, folder)
+    show(client, folder / "kernel.cu")
+    assert [d.code for d in await until(lambda: alarms(client, folder / "kernel.cu"))] == ["kernel-without-lineinfo"]
+    fix = (await actions(client, folder / "kernel.cu"))[0]
+    assert "target_compile_options(t PRIVATE" in fix.edit.changes[(folder / "CMakeLists.txt").as_uri()][0].new_text
+
+
+async def test_a_file_opened_alone_finds_its_root(client, folder):
+    folder.cmake("add_compile_options(-G)\nadd_subdirectory(gpu)\n--- gpu/CMakeLists.txt\nadd_library(t ../kernel.cu)")
+    await start(client)
+    show(client, folder / "gpu/CMakeLists.txt")
+    await until(lambda: alarms(client, folder / "CMakeLists.txt"))
+
+
+async def test_settings_apply_at_once_and_errors_are_shown(client, folder):
+    path = folder.write("CMakeLists.txt", TYPO) / "CMakeLists.txt"
+    await start(client, folder)
+    await until(lambda: alarms(client, path))
+    client.workspace_did_change_configuration(
+        types.DidChangeConfigurationParams({"culens": {"ignore": ["misspelled-flag"]}})
+    )
+    await until(lambda: not alarms(client, path))
+    folder.write(".culens.toml", "ignroe = []")
+    assert "did you mean 'ignore'?" in (await until(lambda: client.messages))[0].message
+
+
+async def test_malformed_messages_and_odd_documents(client, folder):
+    path = folder.stock("kernel.cu") / "kernel.cu"
+    await start(client, folder)
+    body = json.dumps(
+        {"jsonrpc": "2.0", "id": "bad", "method": "textDocument/hover", "params": {"position": 3}}
+    ).encode()
+    client.protocol._request_futures["bad"] = reply = asyncio.get_running_loop().create_future()
+    for message in (b"{not json", b"[]", body):
+        client.protocol.writer.write(b"Content-Length: %d\r\n\r\n%s" % (len(message), message))
+    with pytest.raises(JsonRpcException):
+        await asyncio.wait_for(reply, 30)
+    client.text_document_did_open(
+        types.DidOpenTextDocumentParams(types.TextDocumentItem("untitled:1", "cmake", 1, "set("))
+    )
+    show(client, folder / "never/saved.cu", path.read_text())
+    await says(client, folder / "never/saved.cu", "unknown")
+    assert await hover(client, path, 500, 500) == await hover(client, folder / "absent.cu") == ""
+    assert client.messages == []
+
+
+@pytest.mark.parametrize("ending", ["kill", "close"])
+def test_no_process_is_left_behind(folder, ending):
+    folder.sh("nvcc -c kernel.cu")
+    server = subprocess.Popen([CULENS], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True)
+    first = {"id": 1, "method": "initialize", "params": {"rootUri": folder.path.as_uri(), "capabilities": {}}}
+    for message in (first, {"method": "initialized", "params": {}}):
+        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        server.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+    server.stdin.flush()
+
+    def wait_for(count):
+        for _ in range(1500):
+            running = 0
+            for status in Path("/proc").glob("[0-9]*/stat"):
+                with contextlib.suppress(OSError):
+                    state, _, group, *_ = status.read_text().rpartition(")")[2].split()
+                    running += state != "Z" and int(group) == server.pid
+            if running == count:
+                return True
+            time.sleep(0.02)
+        return False
+
+    assert wait_for(2)
+    os.kill(server.pid, 9) if ending == "kill" else server.stdin.close()
+    assert wait_for(0)
+    server.wait()

@@ -1,0 +1,147 @@
+import json
+import os
+import shutil
+import time
+
+import pytest
+
+from harness import FINDCUDA, run
+
+HIDDEN = "execute_process(COMMAND echo -lineinfo OUTPUT_VARIABLE extra OUTPUT_STRIP_TRAILING_WHITESPACE)\n"
+PROJECTS = {
+    "native": HIDDEN
+    + "add_library(t kernel.cu)\ntarget_compile_options(t PRIVATE ${extra})\ntarget_include_directories(t PRIVATE .)",
+    "FindCUDA": FINDCUDA + HIDDEN + "cuda_add_library(t kernel.cu OPTIONS ${extra})",
+}
+
+
+def touch(path):
+    os.utime(path, (time.time() + 5, time.time() + 5))
+
+
+@pytest.mark.parametrize(
+    ("project", "generator"),
+    [
+        ("native", "Ninja"),
+        ("native", "Unix Makefiles"),
+        ("native", "Ninja Multi-Config"),
+        ("FindCUDA", "Ninja"),
+        ("FindCUDA", "Unix Makefiles"),
+    ],
+)
+def test_a_record_wins_until_the_text_changes(folder, project, generator):
+    folder.write("tile.h", "").write(
+        "kernel.cu", '#include "tile.h"\n__global__ void scale(float* p) { p[0] = 1; }'
+    ).cmake(PROJECTS[project])
+    assert folder.states()["Release"] == "unknown"
+    folder.build(generator=generator)
+    assert folder.states()["Release"] == "lines"
+    assert folder.hover("kernel.cu", "scale(").splitlines()[1].startswith("Release · build/")
+    assert "stale-binary" not in folder.rules()
+    touch(folder / "tile.h")
+    assert "tile.h has changed" in next(f.message for f in folder.findings() if f.rule == "stale-binary")
+    touch(folder / "CMakeLists.txt")
+    assert folder.states()["Release"] == "unknown"
+
+
+def test_the_newest_build_leads_unless_one_is_chosen(folder, tmp_path):
+    folder.cmake("add_library(t kernel.cu)\ntarget_compile_options(t PRIVATE $<$<CONFIG:Debug>:-G>)")
+    folder.build("Debug", tree=str(tmp_path / "outside")).build("Release")
+    assert "Other builds" not in folder.hover("kernel.cu", "scale(")
+    folder.settings = {"build-dirs": [str(tmp_path / "outside")]}
+    assert folder.hover("kernel.cu", "scale(").endswith("Other builds: Debug has full debug info (-G)")
+    assert folder.verdict("kernel.cu", "scale(", leading_config="Debug") == "yes"
+    assert folder.verdict("kernel.cu", "scale(", leading_build="../outside") == "yes"
+    assert folder.alarms() == []
+
+
+def test_a_tree_that_was_made_in_another_place(folder, tmp_path):
+    folder.cmake("add_library(t kernel.cu)\ntarget_compile_options(t PRIVATE -lineinfo)").build()
+    folder.path = folder.path.rename(tmp_path / "moved")
+    text = folder.hover("kernel.cu", "scale(")
+    assert "Line info: yes" in text and "Why: target t gets -lineinfo" in text and "Recorded as" in text
+    assert "stale-binary" not in folder.rules()
+
+
+def test_a_named_product_brings_its_tree_and_sources(folder):
+    folder.cmake("add_library(t SHARED kernel.cu)").build("Release", "-DCMAKE_CUDA_FLAGS=-G")
+    for named in ("build", "build/libt.so"):
+        (finding,) = (finding for finding in folder.findings(named) if finding.severity != "info")
+        assert (finding.rule, finding.span.text) == ("debug-kernel-in-release", "scale")
+        assert "CMAKE_CUDA_FLAGS in build/CMakeCache.txt" in finding.message
+
+
+def test_a_switch_in_the_cache_is_a_request(folder):
+    folder.cmake('option(SLOW "" OFF)\nif(SLOW)\nadd_compile_options(-G)\nendif()\nadd_library(t kernel.cu)').build(
+        "Release", "-DSLOW=ON"
+    )
+    assert (folder.states()["Release"], folder.alarms()) == ("debug", [])
+
+
+def test_a_file_chosen_for_debugging_is_no_fault(folder):
+    folder.cmake(
+        "add_library(t SHARED kernel.cu a.cu b.cu)\nset_property(SOURCE a.cu PROPERTY COMPILE_OPTIONS $<$<CONFIG:Debug>:-G>)"
+    ).build("Debug")
+    assert folder.alarms() == []
+    assert "Each file launches its own copy" in folder.hover("fill.cuh", "fill(T")
+
+
+def test_a_database_from_another_build_system(folder):
+    folder.stock("kernel.cu other.cu").write("flags.txt", "-G -lineinfo")
+    entries = [
+        {
+            "directory": str(folder.path),
+            "file": "kernel.cu",
+            "arguments": ["ccache", "/opt/bin/nvcc", "-optf", "flags.txt", "-c", "kernel.cu"],
+        },
+        {
+            "directory": str(folder.path),
+            "file": "other.cu",
+            "command": "nvcc -DA=\"b c\" -line-info -c other.cu -o 'o o.o'",
+        },
+        {"directory": str(folder.path), "file": "host.cpp", "command": "g++ -c host.cpp"},
+    ]
+    folder.write("compile_commands.json", json.dumps(entries))
+    assert (folder.states(), folder.states("other.cu")) == ({"": "debug"}, {"": "none"})
+    assert [(f.rule, f.fixes) for f in folder.findings()] == [("misspelled-flag", ()), ("debug-overrides-lineinfo", ())]
+
+
+def test_a_foreign_binary_is_mapped_by_suffix_and_size(folder, tmp_path):
+    (tmp_path / "ci/src").mkdir(parents=True)
+    text = "__global__ void k(int* p) {\n  p[0] = 1;\n}\n"
+    (tmp_path / "ci/src/k.cu").write_text(text)
+    run("nvcc", "-c", "-lineinfo", "src/k.cu", "-o", tmp_path / "k.o", cwd=tmp_path / "ci")
+    shutil.rmtree(tmp_path / "ci")
+    folder.write("src/k.cu", text.replace("\n", "\r\n").encode()).write("old/k.cu", text + "\n").settings = {
+        "binaries": ["../*.o"]
+    }
+    assert (folder.verdict("src/k.cu", "k("), folder.verdict("old/k.cu", "k(")) == ("yes", "unknown")
+    assert folder.rules() == ["unresolved-source-path"]
+    assert folder.verdict("old/k.cu", "k(", path_map={str(tmp_path / "ci/src"): "old"}) == "yes"
+    folder.write("src/k.cu", "// edited\n" + text)
+    assert "Out of date" in folder.hover("src/k.cu", "k(")
+
+
+def test_where_binaries_are_not_sought(folder):
+    folder.write("env/pyvenv.cfg", "").sh(
+        "nvcc -c kernel.cu -o env/k.o && mkdir -p b/CMakeFiles/4.0.0 && cp env/k.o b/CMakeFiles/4.0.0"
+    )
+    assert "no CUDA binary in the workspace" in folder.hover("kernel.cu", "scale(")
+    folder.write(".gitignore", "*").sh("cp env/k.o b/no_suffix")
+    assert folder.verdict("kernel.cu", "scale(") == "no"
+
+
+def test_a_table_of_the_discarded_copy(folder):
+    body = (
+        "\n#ifdef BIG\n"
+        + "".join(f"T v{n} = p[{n}];" for n in range(40))
+        + "".join(f"p[{n}] = v{n};" for n in range(40))
+        + "\n#endif\n"
+    )
+    folder.write("fill.cuh", f"template <class T> __global__ void fill(volatile T* p) {{ p[0] = 1; {body} }}\n")
+    folder.sh(
+        "nvcc -dc -Xcompiler -fPIC -lineinfo -DBIG a.cu && nvcc -dc -Xcompiler -fPIC b.cu && nvcc -shared a.o b.o -o lib.so"
+    )
+    assert folder.alarms() == [("wrong-line-table", "fill.cuh", 1)]
+    folder.sh("nvcc -dc -Xcompiler -fPIC -lineinfo -DBIG b.cu && nvcc -shared a.o b.o -o lib.so")
+    assert folder.alarms() == []
