@@ -155,3 +155,18 @@ def test_a_part_on_its_own_finds_its_root(folder, named):
     assert [(f.rule, f.span.line) for f in folder.findings(named) if f.severity != "info"] == [
         ("device-debug-in-release", 3)
     ]
+
+
+@pytest.mark.parametrize("flags", ["-G", "-w -G"])
+def test_a_flag_that_presets_share_is_kept_to_debug(folder, flags):
+    base = {
+        "name": "base",
+        "hidden": True,
+        "cacheVariables": {"CMAKE_CUDA_FLAGS": flags, "CMAKE_CUDA_ARCHITECTURES": "sm_80"},
+    }
+    own = [
+        {"name": name, "inherits": "base", "cacheVariables": {"CMAKE_BUILD_TYPE": name}}
+        for name in ("Debug", "Release")
+    ]
+    folder.cmake(LIBRARY).write("CMakePresets.json", presets(base, *own)).fix()
+    assert folder.states(preset="Debug") | folder.states(preset="Release") == {"Debug": "debug", "Release": "none"}

@@ -206,7 +206,9 @@ def test_why_names_the_cmake_line(folder):
         "main.cu", "start(", markdown=True
     )
     assert "reaches main.cu (app)" in folder.hover("CMakeLists.txt", "-lineinfo")
-    assert "Release: line info, by -lineinfo at CMakeLists.txt:5" in folder.hover("CMakeLists.txt", "app main")
+    assert "Debug, Release and RelWithDebInfo: line info, by -lineinfo at CMakeLists.txt:5" in folder.hover(
+        "CMakeLists.txt", "app main"
+    )
     assert folder.hover("CMakeLists.txt", "PUBLIC") is None
     folder.fix()
     assert [rule for rule in folder.rules() if not rule.startswith("missing")] == ["stale-binary"]

@@ -29,7 +29,8 @@
 (wait-for "diagnostic" (lambda () (flymake-start) (warning)))
 (princ (concat (flymake-diagnostic-text (warning)) "\n"))
 (goto-char (flymake-diagnostic-beg (warning)))
-(cl-letf (((symbol-function 'completing-read) (lambda (_prompt choices &rest _) (caar choices))))
+(cl-letf ((last-nonmenu-event ?\r) ; as if from the keyboard, taking the default
+          ((symbol-function 'completing-read) (lambda (&rest arguments) (nth 6 arguments))))
   (eglot-code-actions (point) (1+ (point)) "quickfix" t))
 (save-buffer)
 (unless (zerop (call-process "cmake" nil nil nil "--build" "build")) (error "The build failed"))

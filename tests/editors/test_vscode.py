@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from editors.workbench import workbench
 from harness import CULENS, REPOSITORY, Folder, run
 
-KERNEL = "void blur(const", "blur"
+KERNEL = "__global__", "blur"
 WITHOUT_CULENS = os.pathsep.join(entry for entry in os.get_exec_path() if not shutil.which("culens", path=entry))
 
 

@@ -52,8 +52,7 @@ class Workbench:
         self._choose(">" + title, title)
 
     def open(self, name):
-        self.page.keyboard.press("Control+p")
-        self._choose(name, name)
+        self.page.locator(".explorer-item").get_by_text(name, exact=True).click()
         expect(self.page.locator(".tab.active")).to_contain_text(name)
 
     def word(self, line, text):
@@ -86,7 +85,7 @@ class Workbench:
         self.shows(".statusbar-item", text)
 
     def screenshot(self, name):
-        self.page.screenshot(path=SCREENSHOTS / f"{name}.png")
+        self.page.screenshot(path=SCREENSHOTS / f"{name}.png", animations="disabled")
 
 
 @contextmanager
@@ -96,7 +95,7 @@ def workbench(home, opened, settings, path=None, trusted=True, extensions=()):
         (home / "data" / scope).mkdir(parents=True, exist_ok=True)
         (home / "data" / scope / "settings.json").write_text(json.dumps(values))
     environment = os.environ | {"EXTENSIONS_GALLERY": "{}", "XDG_CONFIG_HOME": str(home), "XDG_DATA_HOME": str(home)}
-    environment |= {"PATH": path or os.environ["PATH"]}
+    environment |= {"PATH": path or os.environ["PATH"], "VSCODE_CLI": "1"}  # or a login shell would reset PATH
     entry = [
         EDITORS / "bin/node",
         EDITORS / "share/code-server/out/node/entry.js",

@@ -13,7 +13,7 @@ def blocks(name, language):
     return re.findall(rf"```{language}\n(.*?)```", registry.rule(name).documentation, re.S)
 
 
-@pytest.mark.parametrize("name", [name for name in registry.TEXT_RULES])
+@pytest.mark.parametrize("name", list(registry.TEXT_RULES))
 def test_example_in_cmake(folder, name):
     bad, *good = blocks(name, "cmake")
     for source in blocks(name, "cuda"):

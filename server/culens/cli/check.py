@@ -127,4 +127,7 @@ def _looked_at(snapshot: Snapshot) -> str:
     if not parts and not binaries:
         return f"No CUDA sources or binaries were found in {looked_in(snapshot)}."
     held = f"{counted(copies, 'kernel copy', 'kernel copies')} in {counted(len(binaries), 'binary', 'binaries')}"
-    return f"Checked {' '.join(parts)}{', and ' * bool(parts and binaries)}{held if binaries else '; nothing is built yet'}."
+    return (
+        "Checked "
+        f"{' '.join(parts)}{', and ' * bool(parts and binaries)}{held if binaries else '; nothing is built yet'}."
+    )

@@ -61,7 +61,9 @@ def unmet(snapshot: Snapshot, options: Namespace) -> list[Finding]:
             messages[span] = f"{messages[span]}; {text}" if span in messages else text
     if not total and not compiles:
         raise InputError(
-            f"--require {wanted}: no {'kernel has such a name' if binaries else 'kernels or CUDA compiles were found'} in {looked_in(snapshot)}"
+            f"--require {wanted}: no "
+            f"{'kernel has such a name' if binaries else 'kernels or CUDA compiles were found'} in "
+            f"{looked_in(snapshot)}"
         )
     return [
         Finding(NAME, Severity.ERROR, span, f"--require {wanted} is not met: {text}.")

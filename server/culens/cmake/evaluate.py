@@ -9,10 +9,11 @@ from culens.cmake.budget import Exhausted
 from culens.cmake.commands import HANDLERS
 from culens.cmake.commands.flow import run_directory
 from culens.cmake.commands.foreign import unknown_command
-from culens.cmake.commands.project import start
+from culens.cmake.commands.project import imply_project, start
 from culens.cmake.commands.targets import INCLUDE_COMMANDS
 from culens.cmake.interpreter import Interpreter
 from culens.cmake.model import Evaluation, Host, Variant
+from culens.cmake.syntax import parse
 
 _PYTHON_FRAMES = 12_000
 
@@ -25,6 +26,8 @@ def evaluate(host: Host, root: str, variant: Variant, config: str) -> Evaluation
     source = host.files.read(os.path.join(root, "CMakeLists.txt"))
     try:
         if source:
+            if not any(command.name == "project" for command in parse(source).commands):
+                imply_project(run)
             run_directory(run, result.root, source)
     except (Exhausted, RecursionError) as limit:
         reason = limit if isinstance(limit, Exhausted) else "the code is nested too deeply"

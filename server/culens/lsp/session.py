@@ -40,7 +40,8 @@ class Session:
         encoding = server.workspace.position_encoding or "utf-16"
         self.convert = Converter(str(getattr(encoding, "value", encoding)))
         self.workspace = Workspace(self)
-        self.workspace.default_settings = self.options.get("settings") or {}
+        settings = self.options.get("settings")
+        self.workspace.default_settings = settings if isinstance(settings, dict) else {}
         self.versions: dict[str, int | None] = {}
         self._published: dict[str, tuple[int | None, list[types.Diagnostic]]] = {}
         self._seen: dict[str, object] = {}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 
 from culens.cmake.generate import Planned
 from culens.cmake.project import Project
@@ -12,7 +11,7 @@ from culens.nvcc.compile import Flag
 from culens.nvcc.meaning import Device
 from culens.nvcc.options import STAGES, SWITCHES, WITH_VALUE
 from culens.nvcc.words import DEVICE_FLAGS, literal
-from culens.report.document import Line, Literal, Strong, link
+from culens.report.document import Line, Literal, Piece, Strong, link
 from culens.report.source_hover import Hover
 from culens.report.states import LONG
 from culens.text.source import Source, Span
@@ -117,12 +116,17 @@ def _target(snapshot: Snapshot, project: Project, name: Span, command: Command) 
         return []
     sources = {path for compile in compiles for path in compile.sources}
     lines: list[Line] = [[Literal(compiles[0].target), f" \u00b7 {counted(len(sources), 'CUDA source')}"]]
-    return lines + [_state(snapshot, project, compile, sources) for compile in compiles[: 2 * _MOST_LINES]]
+    configs: dict[tuple[Piece, ...], list[str]] = {}
+    for compile in compiles:
+        configs.setdefault(tuple(_state(snapshot, project, compile, len(sources))), []).append(
+            compile.config or "No build type"
+        )
+    return lines + [[Strong(listing(names)), *state] for state, names in list(configs.items())[: 2 * _MOST_LINES]]
 
 
-def _state(snapshot: Snapshot, project: Project, compile: Planned, sources: Sequence[str] | set[str]) -> Line:
-    part = f" for {listing(map(snapshot.name, compile.sources), most=1)}" * (len(compile.sources) < len(sources))
-    line: Line = [Strong(compile.config or "No build type"), f": {LONG[compile.device]}{part}"]
+def _state(snapshot: Snapshot, project: Project, compile: Planned, sources: int) -> Line:
+    part = f" for {listing(map(snapshot.name, compile.sources), most=1)}" * (len(compile.sources) < sources)
+    line: Line = [f": {LONG[compile.device]}{part}"]
     flag = compile.line.deciding_flag()
     if flag and flag.span and compile.device.has_lines:
         return [*line, ", by ", Literal(flag.text), " at ", link(snapshot, flag.span)]

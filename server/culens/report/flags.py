@@ -85,5 +85,6 @@ def as_text(snapshot: Snapshot, compiles: Sequence[Compile], style: Style) -> It
     for project in projects(snapshot):
         if project.cuda_switch:
             yield printable(
-                f"CUDA is off by default{f' in {snapshot.name(project.root)}' * several}; this is with {project.cuda_switch}."
+                f"CUDA is off by default{f' in {snapshot.name(project.root)}' * several}; this is with "
+                f"{project.cuda_switch}."
             )

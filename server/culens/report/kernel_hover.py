@@ -24,8 +24,13 @@ _MOST_NAMES = 6
 _REGISTERS_IN_A_QUARTER_SM, _ALLOCATION_UNIT, _LARGEST_BLOCK = 16384, 256, 1024
 _EFFECTS = {
     Device.NONE: "Nsight Compute and compute-sanitizer will show no source lines, and breakpoints will not bind.",
-    Device.LINES: "Nsight Compute and compute-sanitizer will show source lines, and breakpoints will bind. Printing variables needs -G.",
-    Device.DEBUG: "Full debug info (-G): breakpoints will bind and variables print. The code is not optimised, so do not time it.",
+    Device.LINES: (
+        "Nsight Compute and compute-sanitizer will show source lines, and breakpoints will bind. "
+        "Printing variables needs -G."
+    ),
+    Device.DEBUG: (
+        "Full debug info (-G): breakpoints will bind and variables print. The code is not optimised, so do not time it."
+    ),
 }
 
 
@@ -181,7 +186,11 @@ def _resources(snapshot: Snapshot, lead: Sequence[Match]) -> list[Line]:
         f"{most.stack:,} bytes of stack" if most.stack else "no stack",
         f"{most.shared:,} bytes of shared memory" if most.shared else "no shared memory",
     ]
-    line: Line = [" \u00b7 ".join(parts) + f" ({image.arch})" * (len({m.copy.image.arch for m in machine_code}) > 1)]
+    partial = len(symbols) < len({match.copy.symbol for match in machine_code})
+    notes = [image.arch] * (len({match.copy.image.arch for match in machine_code}) > 1) + [
+        f"for {len(symbols)} of them"
+    ] * partial
+    line: Line = [" \u00b7 ".join(parts) + f" ({', '.join(notes)})" * bool(notes)]
     block = largest_block(most.registers)
     if block < (most.launch_bound or _LARGEST_BLOCK):
         return [line, [f"With so many registers, a block of more than {block} threads fails to launch."]]

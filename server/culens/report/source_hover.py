@@ -153,7 +153,10 @@ def _line_answer(uses: Sequence[Use], line: int, kernels: int) -> str:
     calls = [use.calls[0] for use in here if use.calls]
     inlined = f", inlined at {os.path.basename(calls[0][0])}:{calls[0][1]}" if len(calls) == len(here) else ""
     others = len(set(calls)) - 1 if inlined else 0
-    return f"This line has code to stop on{f' in {holding} of them' * (holding < kernels)}{inlined}{f' and {others} more' * bool(others)}."
+    return (
+        "This line has code to stop "
+        f"on{f' in {holding} of them' * (holding < kernels)}{inlined}{f' and {others} more' * bool(others)}."
+    )
 
 
 def hints(snapshot: Snapshot, source: Source, start: int, end: int) -> Iterator[Hint]:

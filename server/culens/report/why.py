@@ -34,7 +34,8 @@ def why(snapshot: Snapshot, matches: Sequence[Match], path: str) -> list[Line]:
             return []
         return [
             [
-                f"Why: not by the CMake text, which gives {LONG[compiles[0].device]}. Look at NVCC_APPEND_FLAGS and compiler wrappers."
+                f"Why: not by the CMake text, which gives {LONG[compiles[0].device]}. "
+                "Look at NVCC_APPEND_FLAGS and compiler wrappers."
             ]
         ]
     flag = compile.line.deciding_flag()

@@ -63,7 +63,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 )
                 label = first.build.variant.label
                 message = (
-                    f"This calls nvcc without the {flag.text} that targets get in {configs}{f' (with {label})' * bool(label)}. "
+                    f"This calls nvcc without the {flag.text} that targets get in "
+                    f"{configs}{f' (with {label})' * bool(label)}. "
                     f"For the kernels of {first.target}, {wording.cost_of_missing(flag.text)}. Pass it here too."
                 )
                 related = (Related(flag.span, "targets get it from here"),) if flag.span else ()

@@ -72,7 +72,10 @@ def _finding(command: Command, slip: Slip, word: Span, only_lines: bool) -> Iter
     if span := max(
         (span for span in spans if span.start < word.start), default=None, key=lambda span: span.start
     ) or next(iter(spans), None):
-        message = f"This condition never holds: {reason}. {word.text} is not given, so {wording.cost_of_missing(word.text)}. Write {meant}."
+        message = (
+            f"This condition never holds: {reason}. {word.text} is not given, so {wording.cost_of_missing(word.text)}. "
+            f"Write {meant}."
+        )
         fix = Fix(f"Write {meant}", (Edit(span, meant),), safe=only_lines)
         yield Finding(NAME, Severity.WARNING, span, message, (fix,), (Related(word, "the flag that it guards"),))
 
@@ -220,8 +223,10 @@ def _under_multi_config(known: Fates) -> Iterator[Finding]:
             ]
             if victims:
                 message = (
-                    f"The {build.variant.generator} generator never sets CMAKE_BUILD_TYPE, so {wording.scope(victims)} does "
-                    f"not get {words[0].text}. Use {remedies.flags_variable(victims[0].system, build.config)} or $<CONFIG:{build.config}>."
+                    f"The {build.variant.generator} generator never sets CMAKE_BUILD_TYPE, "
+                    f"so {wording.scope(victims)} does "
+                    f"not get {words[0].text}. Use {remedies.flags_variable(victims[0].system, build.config)} or "
+                    f"$<CONFIG:{build.config}>."
                 )
                 yield Finding(
                     NAME,

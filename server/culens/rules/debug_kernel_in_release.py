@@ -60,5 +60,8 @@ def _finding(snapshot: Snapshot, binary: Binary, path: str, name: str, span: Spa
     cause = "No recorded command has it, so look at NVCC_APPEND_FLAGS, NVCC_PREPEND_FLAGS and compiler wrappers"
     if flags:
         cause = f"It comes from {flags[0].via}" + (f" in {snapshot.place(flags[0].span)}" if flags[0].span else "")
-    message = f"{name} is built with -G in {binary.config} ({snapshot.name(binary.path)}), which {wording.SLOW}. {cause}; remove it, and rebuild from clean."
+    message = (
+        f"{name} is built with -G in {binary.config} ({snapshot.name(binary.path)}), which {wording.SLOW}. "
+        f"{cause}; remove it, and rebuild from clean."
+    )
     yield Finding(NAME, Severity.WARNING, span, message)

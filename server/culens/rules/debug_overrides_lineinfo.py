@@ -45,7 +45,10 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         fails = any(compile.line.meaning.warnings_are_errors for compile in compiles)
         cost = "warnings are errors here, so the compile fails" if fails else "nvcc warns about it for every file"
         origin = f" ({snapshot.place(debug.span)})" if debug.span else f" from {debug.via}"
-        message = f"{debug.text}{origin} overrides {word.text} for {wording.scope(compiles)}, and {cost}. Give each build only one of the two."
+        message = (
+            f"{debug.text}{origin} overrides {word.text} for {wording.scope(compiles)}, and {cost}. "
+            "Give each build only one of the two."
+        )
         fixes = _fixes(word, fate_of(snapshot, word, compiles[0]), compiles)
         related = (Related(debug.span, "overridden by this"),) if debug.span else ()
         yield Finding(NAME, Severity.ERROR if fails else Severity.WARNING, word, message, fixes, related)

@@ -34,5 +34,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 if hidden
                 else "FindCUDA is deprecated, and ignores CMAKE_CUDA_FLAGS and compile options"
             )
-            message = f"{command.name}() comes from FindCUDA: {state}. Enable the CUDA language, and use add_library or add_executable."
+            message = (
+                f"{command.name}() comes from FindCUDA: {state}. Enable the CUDA language, "
+                "and use add_library or add_executable."
+            )
             yield Finding(NAME, Severity.ERROR if hidden else Severity.INFO, command.name_span, message)

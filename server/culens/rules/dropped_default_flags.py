@@ -62,7 +62,10 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                     else "the build that is profiled is not the one that was meant"
                 )
                 scope = wording.scope([compile for compile, _ in uses])
-                message = f"Setting {variable} here discards CMake's {' '.join(missing)} for {scope}, so {cost}. Append instead."
+                message = (
+                    f"Setting {variable} here discards CMake's {' '.join(missing)} for {scope}, so {cost}. "
+                    "Append instead."
+                )
                 fixes = (Fix(f"Keep {' '.join(missing)}", tuple(changes), safe=missing == ["-g"]),) if changes else ()
                 yield Finding(NAME, Severity.WARNING, fate.word, message, fixes)
 

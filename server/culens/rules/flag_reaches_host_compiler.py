@@ -54,12 +54,18 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             label = worst.build.variant.label
             where = f"{wording.targets(use.target.name for use in same)} in {listing(use.build.config for use in same)}"
             cost = "which fails on it" if worst.fails else "where gcc takes it for a library and clang warns"
-            message = f"{word.text} reaches the {_STAGES[worst.stage]} for {where}{f' (with {label})' * bool(label)}, {cost}. Give it to CUDA sources only."
+            message = (
+                f"{word.text} reaches the {_STAGES[worst.stage]} for {where}{f' (with {label})' * bool(label)}, "
+                f"{cost}. Give it to CUDA sources only."
+            )
             fate = known.of(word)
             severity = Severity.ERROR if worst.fails else Severity.WARNING
             yield Finding(NAME, severity, word, message, tuple(_fixes(known, fate, uses)), wording.way(fate))
     for word, option, compiles in gather(snapshot, _forwarded):
-        message = f"-Xcompiler hands {word.text} to the host compiler, which fails on it, so the build fails for {wording.scope(compiles)}. Give it to nvcc itself."
+        message = (
+            f"-Xcompiler hands {word.text} to the host compiler, which fails on it, "
+            f"so the build fails for {wording.scope(compiles)}. Give it to nvcc itself."
+        )
         yield Finding(
             NAME, Severity.ERROR, word, message, remedies.give_to_nvcc(compiles[0].line, option, word.text, word.text)
         )

@@ -84,7 +84,10 @@ def _finding(known: Fates, write: Write, configs: list[str]) -> Finding:
     )
     if lost and not is_debug:
         cost = f"{lost.text} (line {lost.line}) can never be given"
-    message = f"This makes every build{' of this folder' * for_a_part} {forced or 'one with no type'}, even when {listing(configs)} is asked for: {cost}. Make it a default."
+    message = (
+        f"This makes every build{' of this folder' * for_a_part} {forced or 'one with no type'}, "
+        f"even when {listing(configs)} is asked for: {cost}. Make it a default."
+    )
     message = message.replace(" and ", " or ", 1) if len(set(configs)) > 1 else message
     lines = edits.conditional("NOT CMAKE_BUILD_TYPE", [command.span.text], command)
     fixes = (Fix("Make it the default build type", (edits.replace(command.span, lines),), safe=False),)

@@ -123,7 +123,10 @@ def _finding(build: Build, command: Command, reason: str, victims: list[Planned]
         r"compute_(\d+)", "".join(flag.text for flag in victims[0].line.flags if flag.via == ARCHITECTURES)
     )
     built_for = f"for {used[0]}" if used else "for the compiler's default"
-    message = f"{reason}. So {wording.targets(v.target for v in victims)} {'is' if len({v.target for v in victims}) == 1 else 'are'} built {built_for}. Move it above {above.name}()."
+    message = (
+        f"{reason}. So {wording.targets(v.target for v in victims)} "
+        f"{'is' if len({v.target for v in victims}) == 1 else 'are'} built {built_for}. Move it above {above.name}()."
+    )
     fixes = _moved(build, command, statement, above)
     return Finding(
         NAME, Severity.WARNING, value.span, message, fixes, (Related(above.name_span, "the value is taken here"),)

@@ -55,7 +55,10 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         option, level = _clashes(line)[0][1]
         other = line.flags[option.value_at]
         name = f"-Xptxas {level}" if level else "device LTO"
-        message = f"nvcc refuses {word.text} together with {name}, so the build fails for {wording.scope(compiles)}. Keep {name} out of the builds that have {word.text}."
+        message = (
+            f"nvcc refuses {word.text} together with {name}, so the build fails for {wording.scope(compiles)}. "
+            f"Keep {name} out of the builds that have {word.text}."
+        )
         planned = [compile for compile in compiles if isinstance(compile, Planned)]
         fixes = []
         if (

@@ -98,5 +98,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 fixes = tuple(relocate([word], fate.last_store().write, [compile for compile, _ in fate.reached]))
             else:
                 fixes = remedies.give_to_nvcc(line, option, word.text, meant)
-            message = f"{word.text} does nothing here: {reason}. For {wording.scope(compiles)}, {wording.NO_LINES}. Give {meant} to nvcc itself."
+            message = (
+                f"{word.text} does nothing here: {reason}. For {wording.scope(compiles)}, {wording.NO_LINES}. "
+                f"Give {meant} to nvcc itself."
+            )
             yield Finding(NAME, Severity.WARNING, word, message, fixes, wording.way(fate))

@@ -37,5 +37,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         for kernel, copy in bare.items() if mapped or path_map(snapshot).of(binary) else ():
             if kernel not in mapped and not freshness(snapshot).is_mended(binary, copy, kernel.extent.path):
                 advice, fixes = kernels.remedy(snapshot, binary, kernel)
-                message = f"{kernel.name} has no line info in {snapshot.name(binary.path)}, while other kernels there do, so for this one {wording.NO_LINES}. {advice}"
+                message = (
+                    f"{kernel.name} has no line info in {snapshot.name(binary.path)}, while other kernels there do, "
+                    f"so for this one {wording.NO_LINES}. {advice}"
+                )
                 yield Finding(NAME, Severity.WARNING, kernel.name_span, message, fixes)

@@ -78,7 +78,10 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             seen.add(place)
             own = is_cmake(word.path) or loss.culprit is None
             subject = word.text if own else f"The {word.text} from {snapshot.place(word)}"
-            message = f"{subject} is lost: {loss.reason}. For {wording.scope(loss.victims)}, {wording.cost_of_missing(word.text)}."
+            message = (
+                f"{subject} is lost: {loss.reason}. For {wording.scope(loss.victims)}, "
+                f"{wording.cost_of_missing(word.text)}."
+            )
             safe = word.text not in DEVICE_DEBUG and not loss.brings_others
             fixes = (Fix(loss.title, tuple(loss.changes), safe),) if loss.changes else ()
             span = word if own or loss.culprit is None else loss.culprit.arguments[0].span
@@ -148,7 +151,11 @@ def _overwritten(snapshot: Snapshot, known: Fates, fate: Fate) -> Loss | None:
     victims = _below(_victims(known, fate, drop), drop)
     reason = f"{snapshot.place(culprit.span) if command else 'this line'} overwrites {wording.destination(drop)}"
     others = any(span != word and edits.command_of(span) for _, span in marks_of(drop.old))
-    restores = re.fullmatch(r'\s*\w+\s+"?\$\{\w+\}"?\s*', culprit.inner_text) and command is not None
+    restores = (
+        culprit.name == "unset"
+        or (re.fullmatch(r'\s*\w+\s+"?\$\{\w+\}"?\s*', culprit.inner_text)
+        and command is not None)
+    )
     if culprit.name == "set" and len(culprit.arguments) > 1 and not (others or restores):
         value, old = culprit.arguments[1], f"${{{drop.name}}}"
         if drop.name.startswith("CUDA_NVCC"):

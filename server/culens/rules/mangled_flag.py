@@ -5,6 +5,7 @@ Level: error.
 - A list in `CMAKE_CUDA_FLAGS` or `COMPILE_FLAGS`: these are strings, and the semicolon ends the shell command.
 - A missing space: `-DNDEBUG-lineinfo` builds, with no lines.
 - Several flags in one option: `"-lineinfo -O3"` builds, with no lines.
+- Spaces in `CUDA_NVCC_FLAGS` with separable compilation: FindCUDA's device link does not split them.
 - De-duplication: of `-Xptxas -v -Xptxas -O0`, CMake drops the second `-Xptxas`.
 - A generator expression in `CMAKE_CUDA_FLAGS`, which is never evaluated, or one that `add_compile_options` splits.
 
@@ -27,16 +28,17 @@ import re
 from collections.abc import Iterator
 
 from culens.cmake import genex
+from culens.cmake.arguments import split_list
 from culens.cmake.flags import SplitPair, breaks_the_shell
 from culens.cmake.generate import Build, Planned
 from culens.cmake.model import Place, Write
 from culens.cmake.syntax import Command
 from culens.cmake.targetflags import OPTIONS
-from culens.cmake.uncertain import readable
+from culens.cmake.uncertain import is_certain, readable
 from culens.nvcc.compile import CommandLine, Compile, Flag
-from culens.nvcc.meaning import Device
+from culens.nvcc.meaning import Device, interpret
 from culens.nvcc.options import WITH_VALUE
-from culens.nvcc.words import DEVICE_FLAGS, LINE_INFO, is_watched
+from culens.nvcc.words import DEVICE_FLAGS, LINE_INFO, is_watched, watched_in
 from culens.rules.finding import Finding, Fix, Severity
 from culens.rules.support import edits, remedies, wording
 from culens.rules.support.survey import fate_of, gather
@@ -54,6 +56,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         for build in project.judged:
             yield from _broken_strings(build, seen)
             yield from _split_pairs(build, seen)
+            yield from _crowded_at_the_device_link(build, seen)
     for word, flag, compiles in gather(snapshot, _split_expressions):
         yield _split_expression(word, flag, compiles)
     for word, flag, compiles in gather(snapshot, _glued):
@@ -160,7 +163,10 @@ def _split_pairs(build: Build, seen: set[Command | None]) -> Iterator[Finding]:
             if option_dropped
             else f"the repeated {value.text}, so {option.text} stands"
         )
-        message = f"CMake removes duplicate options. Here it drops {lost} alone on the command line, and means something else."
+        message = (
+            f"CMake removes duplicate options. Here it drops {lost} alone on the command line, "
+            "and means something else."
+        )
         gaps = [
             (span, re.compile(r'"?[\s;]+"?').match(span.source.text, span.end))
             for p in pairs
@@ -172,6 +178,30 @@ def _split_pairs(build: Build, seen: set[Command | None]) -> Iterator[Finding]:
             if gap and gap[0].count('"') != 1 and span.source.text[gap.end()] not in "$)#"
         }
         yield _finding(option.span, message, "Join each option to its value with '='", list(changes), False)
+
+
+def _crowded_at_the_device_link(build: Build, seen: set[Command | None]) -> Iterator[Finding]:
+    """FindCUDA splits its variables at spaces for a compile, and not for its device link."""
+    for wrapped in build.evaluation.wrapped:
+        command = wrapped.site.command
+        names = ("CUDA_NVCC_FLAGS", f"CUDA_NVCC_FLAGS_{build.config.upper()}")
+        for name in names if wrapped.phase == "-dc" and command.name.startswith("cuda_add") else ():
+            items = split_list(wrapped.variables.get(name, ""))
+            crowded = [
+                item
+                for item in items
+                if " " in item.rstrip() and is_certain(item) and "$<" not in item and marks_of(item)
+            ]
+            item = next((item for item in crowded if interpret((item[:],)).device is Device.ERROR), None)
+            if item is not None and edits.command_of(marks_of(item)[0][1]) not in seen:
+                word = (watched_in(item) or [marks_of(item)[0][1]])[0]
+                seen.add(edits.command_of(marks_of(item)[0][1]))
+                message = (
+                    f"FindCUDA's device link is given '{item.strip()}' as one argument, "
+                    f"so the build fails for target {wrapped.target}."
+                )
+                change = edits.insert_before(command.span, [edits.call("separate_arguments", name, command)])
+                yield _finding(word, message, f"Make {name} a list", [change], True)
 
 
 def _split_expressions(line: CommandLine) -> Iterator[tuple[Span | None, Flag]]:
@@ -201,7 +231,10 @@ def _split_expression(word: Span, flag: Flag, compiles: list[Compile]) -> Findin
                 changes.append(Edit(span, '"' + re.sub(r"\s+", ";", span.text) + '"'))
     if command and not command.span.overlaps(word):
         word = changes[0].span if changes else command.name_span
-    message = f"This generator expression is split before it is evaluated, so nvcc is given '{flag.text}' and the build fails for {wording.scope(compiles)}."
+    message = (
+        f"This generator expression is split before it is evaluated, so nvcc is given '{flag.text}' and the build "
+        f"fails for {wording.scope(compiles)}."
+    )
     return _finding(word, message, "Quote it, with semicolons between the flags", changes, True)
 
 

@@ -51,14 +51,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             m.device_lto or m.optimising_assembler or (m.named("-lineinfo") and m.warnings_are_errors) for m in meanings
         )
         fixes = [] if switch or clashes else advice.add_for_config(build, "-G", safe=False) + _for_one_file(build)
-        span = advice.anchor(build).command.span
-        yield Finding(
-            NAME,
-            Severity.INFO,
-            span._replace(end=min(span.end, span.source.line_span(span.line - 1).end)),
-            message,
-            tuple(fixes),
-        )
+        yield Finding(NAME, Severity.INFO, advice.anchor(build).command.name_span, message, tuple(fixes))
 
 
 def _for_one_file(build: Build) -> list[Fix]:

@@ -3,7 +3,7 @@
 Level: error.
 
 Some misspellings stop the build. Others do not: `-line-info` is read as the library `ine-info`, and the kernels
-simply have no lines. A dash copied from a web page counts too.
+simply have no lines. A dash copied from a web page counts too, and so does `-dopt=off`.
 
 ```cmake
 add_library(kernels kernel.cu)
@@ -20,13 +20,14 @@ target_compile_options(kernels PRIVATE -lineinfo)
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from culens.cmake.generate import Planned
 from culens.nvcc import words
 from culens.nvcc.compile import CommandLine
 from culens.rules.finding import Finding, Fix, Severity
-from culens.rules.support import wording
+from culens.rules.support import edits, wording
 from culens.rules.support.survey import fate_of, gather
 from culens.text.source import Edit, Span
 from culens.workspace.snapshot import Snapshot
@@ -50,7 +51,19 @@ def _misspelled(line: CommandLine) -> Iterator[tuple[Span | None, tuple[str, str
             yield flag.span._replace(end=flag.span.start + len(flag.text)), (right, line.meaning.compiler)
 
 
+def _refused_value(line: CommandLine) -> list[tuple[Span | None, None]]:
+    spans = [line.flag(option).span for option in line.meaning.named("-dopt") if option.value == "off"]
+    written = [(span, re.compile(r"[ =;]off\b").match(span.source.text, span.end)) for span in spans if span]
+    return [(span._replace(end=value.end()), None) for span, value in written if value]
+
+
 def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for word, _, compiles in gather(snapshot, _refused_value):
+        message = (
+            f"-dopt takes only the value 'on', so the build fails for {wording.scope(compiles)}. Delete it: "
+            "-G alone turns optimisation off."
+        )
+        yield Finding(NAME, Severity.ERROR, word, message, (Fix("Delete it", tuple(edits.remove([word])), safe=True),))
     for word, (right, compiler), compiles in gather(snapshot, _misspelled):
         if word.text in words.CLANG_LINE_INFO and isinstance(compiles[0], Planned) and compiles[0].build.variant.tried:
             continue  # the switch that was tried may be meant to go with another compiler

@@ -54,5 +54,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                     else ("Give all its files the same flag.", ())
                 )
                 kinds = listing(_KINDS[state] for state in states)
-                message = f"{snapshot.name(binary.path)} holds copies of {kernel.name} {kinds}. {which_copy_runs(copies)} {advice}"
+                message = (
+                    f"{snapshot.name(binary.path)} holds copies of {kernel.name} {kinds}. "
+                    f"{which_copy_runs(copies)} {advice}"
+                )
                 yield Finding(NAME, Severity.WARNING, kernel.name_span, message, fixes)

@@ -59,7 +59,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             for file in code(snapshot).with_includes(source):
                 if character := _first_copied(snapshot, file, source):
                     message = (
-                        f"{word.text} ({snapshot.place(word)}) copies this line into the PTX, and ptxas 13.0 refuses its "
+                        f"{word.text} ({snapshot.place(word)}) copies this line into the PTX, "
+                        "and ptxas 13.0 refuses its "
                         f"non-ASCII character, so the compile fails. Drop {word.text}, or keep the line to ASCII."
                     )
                     yield Finding(NAME, Severity.ERROR, character, message, (fix,), (Related(word, "asked for here"),))

@@ -49,7 +49,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             flag = consumer.line.deciding_flag()
             origin = f" ({flag.text}, {snapshot.place(flag.span)})" if flag and flag.span else ""
             message = (
-                f"{consumer.target} has line info{origin}, but links {wording.scope(compiles)} without it: options do not "
+                f"{consumer.target} has line info{origin}, but links {wording.scope(compiles)} without it: "
+                "options do not "
                 f"flow to dependencies. For the kernels of {bare.target}, {wording.NO_LINES}. Add -lineinfo there too."
             )
             fix = remedies.lineinfo_for(project, compiles)

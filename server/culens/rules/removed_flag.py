@@ -46,7 +46,13 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             slows = fate and any(c.optimised and not c.build.variant.tried for c in (pair[0] for pair in fate.reached))
             if fate and slows and (kept := remedies.confine(fate, remedies.IN_DEBUG, text=today)):
                 fixes[0] = Fix(f"Write {today}, for Debug only", tuple(kept), safe=True)
-            message = f"nvcc no longer has {word.text}, so the build fails for {wording.scope(compiles)}. Today's form is {today}, and it belongs in Debug only."
+            message = (
+                f"nvcc no longer has {word.text}, so the build fails for {wording.scope(compiles)}. "
+                f"Today's form is {today}, and it belongs in Debug only."
+            )
         else:
-            message = f"{word.text} reaches {wording.scope(compiles)}, but device emulation ended with CUDA 3.0. Delete it, and debug on the GPU with -G."
+            message = (
+                f"{word.text} reaches {wording.scope(compiles)}, but device emulation ended with CUDA 3.0. Delete it, "
+                "and debug on the GPU with -G."
+            )
         yield Finding(NAME, Severity.ERROR, word, message, tuple(fixes), wording.way(fate))

@@ -42,7 +42,10 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             found.setdefault(span, (stale.reason, []))[1].append(snapshot.name(binary.path))
     for span, (reason, names) in found.items():
         verb = "is" if len(names) == 1 else "are"
-        message = f"{listing(names)} {verb} out of date: {reason} since the build. The profiler and debugger still see the old code; rebuild."
+        message = (
+            f"{listing(names)} {verb} out of date: {reason} since the build. The profiler and debugger still see the "
+            "old code; rebuild."
+        )
         yield Finding(NAME, Severity.INFO, span, message)
 
 

@@ -38,7 +38,10 @@ from culens.workspace.projects import projects
 from culens.workspace.snapshot import Snapshot
 
 NAME = "uncompiled-cuda-source"
-_ENABLING = r"(?is)\b(?:enable_language\s*\(\s*(?:CUDA|HIP|\$)|project\s*\(\s*[^\s)]+\s[^)]*(?:\bCUDA\b|\bHIP\b|LANG\w*\})|LANGUAGE\s+(?:CXX|HIP|\$))"
+_ENABLING = (
+    r"(?is)\b(?:enable_language\s*\(\s*(?:CUDA|HIP|\$)|project\s*\(\s*[^\s)]+\s[^)]*(?:\bCUDA\b|\bHIP\b|LANG\w*\})"
+    r"|LANGUAGE\s+(?:CXX|HIP|\$))"
+)
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
@@ -61,7 +64,10 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         if any(skipped.values()) and not any(survey.commands_matching(snapshot, project, _ENABLING)):
             target, paths = next((target, paths) for target, paths in skipped.items() if paths)
             names = listing(snapshot.name(path) for group in skipped.values() for path in group)
-            message = f"CUDA is not enabled, so CMake silently skips {names}, first in target {target.name}. Enable the language."
+            message = (
+                f"CUDA is not enabled, so CMake silently skips {names}, first in target {target.name}. "
+                "Enable the language."
+            )
             yield Finding(NAME, Severity.WARNING, _mention(target, paths[0]), message, _enabling(project))
 
 

@@ -31,7 +31,9 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
     seen = {recorded for recorded, _ in paths.overrides}
     for binary in kernels.judged_binaries(snapshot):
         mapped, name = paths.of(binary), snapshot.name(binary.path)
-        for file, (local, recorded, here) in sorted(mapped.items()):
+        for file, (local, recorded, here) in sorted(
+            mapped.items(), key=lambda pair: (not pair[0].path.endswith(".cu"), pair)
+        ):
             if recorded and recorded not in seen and not os.path.exists(file.path):
                 seen.add(recorded)
                 source = snapshot.files.read(local)
@@ -46,5 +48,6 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
 def _message(binary: str, recorded: str, here: str) -> str:
     return (
         f"{binary} records its sources under {recorded}, which does not exist here, so the tools will not find them. "
-        f"Give Nsight Compute '--import-source yes --source-folders {here}', and cuda-gdb 'set substitute-path {recorded} {here}'."
+        f"Give Nsight Compute '--import-source yes --source-folders {here}', "
+        f"and cuda-gdb 'set substitute-path {recorded} {here}'."
     )

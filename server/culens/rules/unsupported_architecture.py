@@ -92,7 +92,10 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             )
         fixes = _respelled(group) if refused.malformed else _dropped(group)
         advice = "Respell it" if refused.malformed else "Drop it, or build with a toolkit that has it"
-        message = f"nvcc refuses the architecture{'s' * (len(group) > 1)} {names}, so the build fails for {wording.scope(compiles)}: {reason}. {advice}."
+        message = (
+            f"nvcc refuses the architecture{'s' * (len(group) > 1)} {names}, so the build fails for "
+            f"{wording.scope(compiles)}: {reason}. {advice}."
+        )
         yield Finding(NAME, Severity.INFO if in_comment else Severity.ERROR, word, message, fixes)
 
 
@@ -103,6 +106,10 @@ def _respelled(group: list[tuple[Span, Refused, list[Compile]]]) -> tuple[Fix, .
             numbers = [f"{a}{b}{suffix}" for a, b, suffix in _NUMBER.findall(argument.text)]
             if numbers and "-" not in argument.text:
                 changes[argument.content] = ";".join(numbers)
+        elif refused.as_property and word.path.endswith(".json"):
+            whole = re.compile(r"[\w., ]*").match(word.source.text, word.start)
+            span = word._replace(end=whole.end()) if whole else word
+            changes[span] = ";".join("".join(parts) for parts in _NUMBER.findall(span.text))
         elif match := _NUMBER.search(word.text):
             glued = word.source.text[word.start - 1] == "=" and refused.option.name in ("-arch", "-code")
             if (

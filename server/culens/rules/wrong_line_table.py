@@ -53,7 +53,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         for copy in copies_holding(image, symbol):
             for kernel in matcher(snapshot).owners(binary, copy)[:1] if copy.symbol == symbol else ():
                 message = (
-                    f"The line table of {kernel.name} in {snapshot.name(binary.path)} covers {covered} bytes, and its code has "
+                    f"The line table of {kernel.name} in {snapshot.name(binary.path)} covers {covered} bytes, "
+                    "and its code has "
                     f"{size}: the device link kept one copy and another's table, so the profiler shows wrong lines. "
                     "Compile every file that uses it with the same flags."
                 )

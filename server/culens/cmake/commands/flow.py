@@ -114,7 +114,8 @@ def _add_subdirectory(run: Interpreter, arguments: list[str]) -> None:
         run.result.last_foreign_step = run.result.steps
         if is_certain(name):
             run.note_gap(
-                f"{shown(folder, parent.source_dir)} has no CMakeLists.txt, so its targets are not seen. Is a submodule missing?",
+                f"{shown(folder, parent.source_dir)} has no CMakeLists.txt, so its targets are not seen. "
+                "Is a submodule missing?",
                 False,
             )
         return

@@ -61,6 +61,12 @@ def start(run: Interpreter) -> None:
         run.cache.update((name, value) for name, value in variant.defines if name == "CMAKE_BUILD_TYPE")
 
 
+def imply_project(run: Interpreter) -> None:
+    """What CMake does for a top-level file that never calls project()."""
+    _project(run, ["Project"])
+    run.directory.has_project = False
+
+
 def _set_policy_version(run: Interpreter, text: str) -> None:
     lowest, _, highest = text.partition("...")
     version = min(parse_version(highest), run.cmake_version()) if highest else parse_version(lowest)
@@ -170,6 +176,7 @@ def _detect_cuda(run: Interpreter) -> None:
     is_nvcc, toolkit = run.result.compiler == "nvcc", run.choose_toolkit(compiler)
     run.variables["CMAKE_CUDA_COMPILER_ID"] = "NVIDIA" if is_nvcc else "Clang"
     run.variables["CMAKE_CUDA_COMPILER_VERSION"] = (is_nvcc and dotted(toolkit)) or run.uncertainty.harmless()
+    run.variables["CMAKE_CUDA_COMPILER_TOOLKIT_VERSION"] = run.variables["CMAKE_CUDA_COMPILER_VERSION"]
     if from_environment := run.getenv("CUDAARCHS"):
         run.cache.setdefault("CMAKE_CUDA_ARCHITECTURES", given_value("CUDAARCHS", from_environment))
     if not run.value("CMAKE_CUDA_ARCHITECTURES") and run.policy(104):

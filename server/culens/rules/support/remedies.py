@@ -178,8 +178,23 @@ def keep_to_debug(fate: Fate | None, word: Span) -> list[Fix]:
         return [instead]
     if all(len(compile.line.meaning.named("-G")) > 1 for compile in in_debug) and not _repeated_only(in_debug, word):
         return [Fix(f"Remove {word.text}; Debug has its own", tuple(edits.remove([word])), safe=False), instead]
-    kept = confine(fate, IN_DEBUG)
+    kept = confine(fate, IN_DEBUG) or _to_debug_in_preset(word)
     return [*([Fix(f"Keep {word.text} to Debug", tuple(kept), safe=False)] if kept else ()), instead]
+
+
+def _to_debug_in_preset(word: Span) -> list[Edit]:
+    """A cache entry replaces CMake's default, so the new one repeats its -g."""
+    source = word.source
+    entries = re.finditer(r'"CMAKE_CUDA_FLAGS"(\s*:\s*)"[^"]*"', source.text if word.path.endswith(".json") else "")
+    entry = next((Span(source, *match.span()) for match in entries if match.start() < word.start < match.end()), None)
+    if entry is None or "CMAKE_CUDA_FLAGS_DEBUG" in source.text:
+        return []
+    added = f'"CMAKE_CUDA_FLAGS_DEBUG": "-g {word.text}"'
+    if entry.text.endswith((f'"{word.text}"', f'"-g {word.text}"')):
+        return [Edit(entry, added)]
+    own_line = source.line_span(entry.line - 1).text.lstrip().startswith(entry.text)
+    gap = source.newline + edits.indentation(entry) if own_line else " "
+    return [Edit(entry._replace(end=entry.start), f"{added},{gap}"), *edits.remove([word])]
 
 
 def _repeated_only(compiles: list[Planned], word: Span) -> bool:
@@ -229,7 +244,7 @@ def lineinfo_for(project: Project, compiles: Sequence[Planned]) -> Fix | None:
 
 
 def spans_of(flags: Sequence[Flag], option: Option, word: str) -> tuple[list[Span], bool]:
-    """Where a word that is passed to a stage was written; with the stage's option, if the word is all that it passes."""
+    """Where a word for a stage was written; with the option that passes it, if that passes nothing else."""
     value, name = flags[option.value_at].span_of(word), flags[option.at].span
     if value is None:
         return [], False
