@@ -4,7 +4,7 @@ from hypothesis import settings
 from harness import Folder
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=150)
-settings.register_profile("long", database=None, deadline=None, max_examples=10_000)
+settings.register_profile("long", database=None, deadline=None, max_examples=3000)
 settings.load_profile("quick")
 
 

@@ -24,3 +24,7 @@ def test_comments_and_brackets_hide_commands():
 def test_errors_point_at_their_place():
     ((span, message),) = parse(Source("", "a()\n  foreach(x)\n")).errors
     assert (span.line, span.column, message) == (2, 3, "foreach() has no endforeach()")
+
+
+def test_lines_that_end_in_cr_alone_are_refused_as_by_cmake():
+    assert "LF or CRLF" in parse(Source("", "a()\rb()\r")).errors[0][1]

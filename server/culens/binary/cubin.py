@@ -60,6 +60,8 @@ class Cubin:
     def names(self, indexes: Collection[int]) -> str:
         offsets, strings = array("I", self.symbols), self.strings
         names = [strings[(start := offsets[at * 6]) : strings.index(0, start)] for at in indexes]
+        if not all(names):
+            raise BinaryError("a kernel in it has no name")
         joined = b"\0".join(names).replace(b"\n", b" ").replace(b"\0", b"\n")
         return joined.decode("utf-8", "replace")
 

@@ -147,6 +147,8 @@ def _commands(source: Source, errors: list[tuple[Span, str]]) -> list[Command]:
             errors.append((Span(source, position, line_end), "this is not a command"))
             position = line_end
             continue
+        if commands and text.find("\n", commands[-1].end, position) < 0:
+            errors.append((Span(source, *match.span(2)), "a command must start a line, and lines end in LF or CRLF"))
         end = _closing(text, position)
         if broken := end is None:
             following = _NEXT_COMMAND.search(text, position)

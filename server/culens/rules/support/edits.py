@@ -145,6 +145,7 @@ def without(command: Command, words: Sequence[Span]) -> str:
     for word in sorted(words, key=lambda word: -word.start):
         beside_flags = sum(argument.text.startswith("-") for argument in command.arguments) > len(words)
         positional = bool(_PAIRS.fullmatch(command.name)) or not (_TAKES_A_LIST.fullmatch(command.name) or beside_flags)
+        positional |= command.name == "set" and len(command.arguments) == 2  # or it would unset
         text = _cut_out(text, word.start - command.start, word.end - command.start, positional)
     return text
 
