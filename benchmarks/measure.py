@@ -48,11 +48,11 @@ def p90(seconds: Sequence[float]) -> float:
 class Table:
     def __init__(self) -> None:
         self.missed = 0
-        print(f"{'work':<58}{'culens':>12}{'against':>12}{'ratio':>9}  goal")
+        print(f"{'work':<66}{'culens':>12}{'against':>12}{'ratio':>9}  goal")
 
     def _row(self, work: str, ours: str, theirs: str = "", ratio: str = "", goal: str = "", met: bool = True) -> None:
         self.missed += not met
-        print(f"{work:<58}{ours:>12}{theirs:>12}{ratio:>9}  {goal}{'' if met else '  MISSED'}", flush=True)
+        print(f"{work:<66}{ours:>12}{theirs:>12}{ratio:>9}  {goal}{'' if met else '  MISSED'}", flush=True)
 
     def faster(self, work: str, ours: float, theirs: float, goal: float = 0) -> None:
         wanted = f"at least {goal:g}" * bool(goal)

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from culens.lsp.session import Session
 
 COMMANDS = ("status", "kernels", "explain")
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
+"""High, so that garbage is mostly collected in the pauses between edits."""
 _THREAD_SWITCH_SECONDS = 0.001
 
 
@@ -42,7 +43,7 @@ class Server(LanguageServer):
         from culens.lsp.session import Session
 
         gc.freeze()
-        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, 5, 5)
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, 1, 1)
         gc.enable()
         sys.setswitchinterval(_THREAD_SWITCH_SECONDS)  # so that a hover gets its turn during an analysis
         return Session(self, self.parameters)

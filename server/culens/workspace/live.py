@@ -6,6 +6,7 @@ the disk, by polling, since not every editor can, and has binaries read in a wor
 
 from __future__ import annotations
 
+import gc
 import os
 import threading
 import time
@@ -29,6 +30,7 @@ T = TypeVar("T")
 _POLL_SECONDS = 0.5
 _REST_FACTOR = 30
 """A poll is followed by a rest this many times as long, so that a large workspace costs little."""
+_PAUSE_SECONDS = 1.5
 _PARTIAL_RESULT_SECONDS = 0.3
 
 
@@ -171,6 +173,8 @@ class Workspace:
                     self._guarded(self._analyse, root)
             if not self._work.is_set():
                 self._idle.set()
+                if not self._work.wait(_PAUSE_SECONDS):
+                    gc.collect()  # an outdated evaluation is full of cycles
 
     def _analyse(self, root: Root) -> None:
         root.analysed = root.snapshot
