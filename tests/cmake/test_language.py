@@ -41,6 +41,7 @@ string(GENEX_STRIP "a;$<1:$<b>>;c" R)<newline>string(COMPARE LESS a b c)<newline
 set(v 1)<newline>string(CONFIGURE [[@v@ ${v} @ a@b]] R)<newline>string(CONFIGURE [[@v@ ${v}]] S @ONLY)<newline>list(APPEND R "${S}")
 string(ASCII 65 66 R)<newline>string(HEX ${R} R)<newline>string(STRIP " \t${R}\n" R)
 math(EXPR R "-7 / 2 + -7 % 3 * (1 << 4) | 0x10 ^ ~3 & 5")
+set(J [[{"b": [1, "x;y", true, null], "a": {"c": 2.5}}]])<newline>foreach(q "GET;b;1" "GET;b;2" "GET;b;3" "GET;a;c" "TYPE;b" "TYPE;b;0" "LENGTH;b" "MEMBER;0" "GET;a;d" "GET;b;9")<newline>list(POP_FRONT q how)<newline>string(JSON v ERROR_VARIABLE e ${how} "${J}" ${q})<newline>list(APPEND R "${v}")<newline>if(e)<newline>list(APPEND R failed)<newline>endif()<newline>endforeach()
 math(EXPR R "255" OUTPUT_FORMAT HEXADECIMAL)
 separate_arguments(R UNIX_COMMAND "-a 'b c' \"d \\\"e\" f\\ g")
 set(R "a  b c")<newline>separate_arguments(R)

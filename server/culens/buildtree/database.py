@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 
-from culens.buildtree.commands import parse_command, split_recorded, target_of
+from culens.buildtree.commands import parse_command, target_of
 from culens.errors import InputError
 from culens.nvcc.compile import Compile, System
+from culens.nvcc.shell import split_recorded
 from culens.nvcc.toolkit import Version
 from culens.nvcc.words import literal
 from culens.text import jsontext

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import re
 
-from culens.buildtree.commands import split_recorded
 from culens.buildtree.records import OBJECT, SOURCE, Link, Records
+from culens.nvcc.shell import split_recorded
 from culens.text.pattern import lazy
 
 _COMPILE = lazy(r'^\t(?:cd (?:/d )?("[^"]*"|\S+) && )?(.*\$\(CUDA_FLAGS\).*)', re.M)

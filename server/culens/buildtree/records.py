@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from culens.buildtree.commands import parse_command, split_recorded, target_of
+from culens.buildtree.commands import parse_command, target_of
 from culens.nvcc.compile import CommandLine, Compile, System
+from culens.nvcc.shell import split_recorded
 from culens.nvcc.toolkit import Version
 from culens.text.files import Files
 

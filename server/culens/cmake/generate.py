@@ -8,7 +8,7 @@ from functools import cached_property
 
 from culens.cmake.commands.findcuda import OBJECT_SUFFIX
 from culens.cmake.conditions import is_true
-from culens.cmake.model import CustomCall, Evaluation, Site, Target, Wrapped
+from culens.cmake.model import CustomCall, Evaluation, Host, Site, Target, Wrapped
 from culens.cmake.sources import GENERATED, UNKNOWN, by_language
 from culens.cmake.targetflags import OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS, Gathered, TargetFlags
 from culens.cmake.uncertain import is_certain, readable
@@ -21,6 +21,9 @@ from culens.nvcc.compile import (
     options_and_sources,
 )
 from culens.nvcc.meaning import Device
+from culens.nvcc.options_files import with_options_files
+from culens.text.paths import is_under
+from culens.text.source import Source
 
 _NOTHING = Gathered(())
 _SEPARABLE = Flag("-rdc=true")
@@ -46,11 +49,12 @@ class Planned(Compile):
 class Build:
     """One variant of a project in one configuration."""
 
-    def __init__(self, evaluation: Evaluation, config: str, detailed: bool = False) -> None:
+    def __init__(self, evaluation: Evaluation, config: str, host: Host) -> None:
         self.evaluation = evaluation
         self.variant = evaluation.variant
         self.config = config
-        self.flags = TargetFlags(evaluation, config, detailed)
+        self.flags = TargetFlags(evaluation, config, host.with_includes)
+        self._files = host.files
         self.compiles: list[Planned] = []
         self.sources: dict[Target, dict[str, list[str]]] = {}
         self._around = environment_flags("NVCC_PREPEND_FLAGS"), environment_flags("NVCC_APPEND_FLAGS")
@@ -98,7 +102,7 @@ class Build:
         if line is None:
             compiler = self.evaluation.compiler if system is System.NATIVE else "nvcc"
             before, after = self._around if compiler == "nvcc" else ([], [])
-            flags = (*before, *gathered.flags, *after)
+            flags = with_options_files((*before, *gathered.flags, *after), self._options_file)
             line = self._lines[gathered] = CommandLine(flags, compiler, self.evaluation.toolkit, gathered.broken)
         planned = Planned(tuple(sources), owner.name if owner else "", self.config, line, system)
         build_type = self.flags.build_type(site)
@@ -106,6 +110,12 @@ class Build:
         planned.build, planned.site, planned.owner, planned.recorded = self, site, owner, False
         self.compiles.append(planned)
         return planned
+
+    def _options_file(self, name: str) -> Source | None:
+        """What lies in the build folder is yet to be written, and a relative path starts there."""
+        path = os.path.normpath(name)
+        settled = os.path.isabs(path) and not is_under(path, self.evaluation.root.binary_dir)
+        return self._files.read(path) if settled else None
 
     def _add_target(self, target: Target) -> None:
         sources = self.sources[target] = by_language(target, self.flags)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 from culens.cmake import patterns
 from culens.cmake.arguments import split_list
 from culens.cmake.budget import Exhausted
+from culens.cmake.commands.lists import list_expression
 from culens.cmake.commands.strings import CONVERSIONS
 from culens.cmake.conditions import COMPARISONS, compare, is_false
 from culens.cmake.model import Directory, Evaluation, Target
@@ -183,6 +185,9 @@ class Context:
             return join(join(",", parameters[1:]), split_list(first))
         if name == "REMOVE_DUPLICATES":
             return join(";", list(dict.fromkeys(split_list(first))))
+        if name == "LIST":
+            with suppress(IndexError, ValueError, patterns.BadPattern, Exhausted):
+                return list_expression(first, parameters[1], parameters[2:], self.uncertainty)
         if name == "FILTER" and len(parameters) == 3:
             return self._filter(split_list(first), parameters[1] == "INCLUDE", parameters[2])
         if name == "TARGET_NAME_IF_EXISTS":

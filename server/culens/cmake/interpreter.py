@@ -8,19 +8,20 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from culens.cmake import budget
-from culens.cmake.arguments import Argument, Template, compile_template, split_list
+from culens.cmake.arguments import split_list
 from culens.cmake.budget import Exhausted
 from culens.cmake.conditions import evaluate_condition
+from culens.cmake.expansion import Expander
 from culens.cmake.loops import foreach_turns
 from culens.cmake.model import Evaluation, Host, Skip
 from culens.cmake.patterns import BadPattern
-from culens.cmake.state import Policies, State
+from culens.cmake.state import Policies
 from culens.cmake.syntax import Block, Command, parse
-from culens.cmake.uncertain import Truth, is_certain, negate
+from culens.cmake.uncertain import Truth, negate
 from culens.errors import Cancelled
 from culens.nvcc.compile import Guard
 from culens.text.source import Source
-from culens.text.traced import join, retrace
+from culens.text.traced import join
 
 
 class Exit(IntEnum):
@@ -46,13 +47,12 @@ class Function(NamedTuple):
         return run.call(self, arguments)
 
 
-class Interpreter(State):
+class Interpreter(Expander):
     def __init__(self, host: Host, result: Evaluation, handlers: Mapping[str, Handler | None], unknown: Handler):
         super().__init__(host, result)
         self.handlers = dict(handlers)
         """None for a command that cannot bear on flags: not even its arguments are split."""
         self.unknown_command = unknown
-        self.macro_arguments: dict[str, str] = {}
         self.maybe_left: Exit | None = None
         """An exit that an undecided branch took. The guard excludes that branch until the exit's construct ends."""
         self.propagated: list[str] = []
@@ -60,73 +60,6 @@ class Interpreter(State):
         self.depth = 0
         self.stopped_at: Command | None = None
         self._next_check = 0
-
-    def expand(self, command: Command) -> list[str]:
-        if command.constant is not None:
-            return command.constant
-        values: list[str] = []
-        constant = True
-        for argument in command.arguments:
-            if argument.items is not None:
-                values += argument.items
-                continue
-            constant = False
-            value = self.expand_argument(argument)
-            if argument.quoted or (value and ";" not in value):
-                values.append(value)
-            elif value:
-                values += split_list(value)
-        if constant:
-            command.constant = values
-        self.result.steps += len(values) >> 4
-        return values
-
-    def expand_argument(self, argument: Argument) -> str:
-        if argument.variable is not None and not self.macro_arguments:
-            value = self.get(argument.variable) or ""
-        else:
-            value = self.fill(argument.template)
-        if len(value) > 1024:
-            self.charge(value)
-        return value
-
-    def fill(self, template: Template) -> str:
-        pieces, length = [], 0
-        for part in template:
-            if isinstance(part, str):
-                pieces.append(part)
-                continue
-            domain, name = part
-            if not isinstance(name, str):
-                name = self.fill(name)
-                value = self.lookup(domain, name) if is_certain(name) else self._lookup_uncertain(domain, name)
-            elif name in self.macro_arguments and not domain:
-                value = self._paste(self.macro_arguments[name])
-            else:
-                value = self.lookup(domain, name) if domain else self.get(name) or ""
-            pieces.append(value)
-            length += len(value)
-            if length > budget.MAX_VALUE_LENGTH:
-                self.charge("".join(pieces))
-        return join("", pieces)
-
-    def lookup(self, domain: str, name: str) -> str:
-        return (self.getenv(name) if domain == "ENV" else self.cache.get(name) if domain else self.get(name)) or ""
-
-    def _lookup_uncertain(self, domain: str, name: str) -> str:
-        forms = self.uncertainty.alternatives(name)
-        if forms and all(is_certain(form) for _, form in forms):
-            return join("", [self.uncertainty.guarded(self.lookup(domain, form), guard) for guard, form in forms])
-        return self.opaque("the name of a variable is not known")
-
-    def _paste(self, value: str) -> str:
-        """A macro's argument is pasted as text, so escapes and references in it take effect once more."""
-        if ("\\" not in value and "${" not in value) or not is_certain(value):
-            return value
-        saved, self.macro_arguments = self.macro_arguments, {}
-        text = self.fill(compile_template(Source("", str(value)), 0, len(value)))
-        self.macro_arguments = saved
-        return retrace(str(text), value, text)
 
     def run_body(self, body: Body) -> Exit | None:
         result, handlers, unknown = self.result, self.handlers, self.unknown_command

@@ -65,9 +65,7 @@ class Project:
 
     def build(self, variant: Variant, config: str) -> Build:
         if (variant, config) not in self._builds:
-            build = self._builds[variant, config] = Build(
-                self.evaluation(variant, config), config, self.host.with_includes
-            )
+            build = self._builds[variant, config] = Build(self.evaluation(variant, config), config, self.host)
             self.steps += 10 * len(build.compiles)
             self.correct(build)
         return self._builds[variant, config]

@@ -105,9 +105,6 @@ class Block:
         last = index + 1 == len(self.branches)
         return self.branches[index].head.end, self.end if last else self.branches[index + 1].head.start
 
-    def branch_at(self, offset: int) -> int:
-        return max(index for index, branch in enumerate(self.branches) if branch.head.start <= offset)
-
 
 class Tree(NamedTuple):
     body: list[Command | Block]
@@ -135,7 +132,7 @@ def _parse(source: Source) -> Tree:
 
 
 def _commands(source: Source, errors: list[tuple[Span, str]]) -> list[Command]:
-    text, position, commands = source.text, 0, []
+    text, position, commands = source.text, 0, list[Command]()
     while len(errors) < MAX_SYNTAX_ERRORS:
         match = _COMMAND.match(text, position)
         assert match is not None

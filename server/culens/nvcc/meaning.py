@@ -88,7 +88,7 @@ class Meaning:
 
     def _refused_architectures(self) -> Iterator[tuple[Option, str, str]]:
         for option in self.named("-arch")[-1:] + self.named("-code", "-gencode"):
-            if not option.value.isascii() or "$" in option.value:
+            if not option.value.isascii() or re.search(r"\$|;-", option.value):
                 continue
             value = re.sub(r"\b(?:arch|code)=", "", option.value) if option.name == "-gencode" else option.value
             for name in re.findall(r"""[^,\[\]"'\\]+""", value):

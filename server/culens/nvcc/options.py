@@ -37,7 +37,11 @@ SWITCHES = _table("""
     restrict extra-device-vectorization allow-unsupported-compiler version:V
 """)
 STAGES = {"-Xptxas": "ptxas", "-Xcompiler": "the host compiler", "-Xnvlink": "nvlink", "-Xlinker": "the host linker"}
-COMPILE_PHASES = frozenset({"-c", "-dc", "-dw", "-cubin", "-fatbin", "-ptx", "-optix-ir", "-ltoir"})
+REFUSED_BY_HOSTS = frozenset(
+    """-arch -code -gencode -rdc -dopt -ccbin -Xptxas -Xcompiler -Xcudafe -Xnvlink -Xfatbin -use_fast_math -ftz -fmad
+    -prec-div -prec-sqrt -expt-relaxed-constexpr -extended-lambda -expt-extended-lambda -maxrregcount -default-stream
+    -diag-suppress -res-usage -keep -restrict -extra-device-vectorization""".split()  # noqa: SIM905
+)
 _GLUED = ("-D", "-I", "-U", "-L", "-O", "-l")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from culens.text.pattern import lazy
@@ -27,3 +28,8 @@ def _unquote(match: re.Match[str]) -> str:
     if double is not None:
         return re.sub(r'\\([$`"\\])', r"\1", double)
     return escaped or single
+
+
+def split_recorded(command: str) -> list[str]:
+    """A command of this machine."""
+    return split_command(command, windows=os.name == "nt")

@@ -24,6 +24,7 @@ _WORD = lazy(
     rf"""(?<![^\s;:,="'>\[])(?:[{_DASHES}]+[A-Za-z][^\s;,>"'$=\\\]]*"""
     r"""|(?:(?:sm|compute|lto)_?\d[\w.]*|(?:\d{2,3}|\d{1,2}\.\d)[af]?(?:-real|-virtual|\+PTX)?)(?![^\s;,>"'\]]))"""
 )
+_FOR_THE_LINKER = lazy(r"""(?:(?:-W[al],|LINKER:)[^\s;"]*|-Xlinker[\s;="]+)$""")
 _SPELLINGS = {
     "lineinfo": "-lineinfo",
     "generatelineinfo": "--generate-line-info",
@@ -63,13 +64,19 @@ class _Watched(Span):
     __slots__ = ()
 
 
+def _kind(text: str, word: str, at: int) -> type[Span]:
+    """Linkers and assemblers have a -G of their own."""
+    foreign = word.startswith("-G") and _FOR_THE_LINKER.search(text, max(at - 80, 0), at)
+    return _Watched if is_watched(word) and not foreign else Span
+
+
 def literal(source: Source, start: int, end: int) -> str:
     """A piece of a file as a value, with a mark on each flag and architecture in it."""
     text = source.text[start:end]
     if _WORD.search(text) is None:
         return text
     marks = [
-        (m.start(), (_Watched if is_watched(m[0]) else Span)(source, start + m.start(), start + m.end()))
+        (m.start(), _kind(source.text, m[0], start + m.start())(source, start + m.start(), start + m.end()))
         for m in _WORD.finditer(text)
     ]
     return traced(text, tuple(marks))

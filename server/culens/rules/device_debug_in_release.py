@@ -6,8 +6,9 @@ Level: warning.
 and the build prints nothing about it. Release, RelWithDebInfo and MinSizeRel count as optimised, and so does a
 custom configuration with `-O1` to `-O3` or `-DNDEBUG`, unless its name holds "debug".
 
-It is no fault when it is asked for: behind a switch that is off by default, with `-DCMAKE_CUDA_FLAGS=-G`, or in a
-preset whose name holds "debug". `-G -dopt=on` is optimised, and equal to `-lineinfo`.
+It is no fault when it is asked for: behind a switch that is off by default, with `-DCMAKE_CUDA_FLAGS=-G`, in a
+preset whose name holds "debug", or for an `app_debug` that builds the sources of `app` once more. `-G -dopt=on` is
+optimised, and equal to `-lineinfo`.
 
 ```cmake
 string(APPEND CMAKE_CUDA_FLAGS " -G")
@@ -34,7 +35,7 @@ from culens.nvcc.compile import CommandLine, Compile, System
 from culens.rules.finding import Finding, Severity
 from culens.rules.support import remedies, wording
 from culens.rules.support.survey import fate_of, gather
-from culens.text.paths import is_cmake
+from culens.text.paths import is_cmake, is_code
 from culens.text.source import Span
 from culens.workspace.projects import project_of
 from culens.workspace.snapshot import Snapshot
@@ -49,7 +50,7 @@ def _full_debug(line: CommandLine) -> list[tuple[Span | None, None]]:
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     for word, _, compiles in gather(snapshot, _full_debug):
-        if not (is_cmake(word.path) or word.path.endswith(".json")):
+        if is_code(word.path):
             continue
         asked: dict[object, bool] = {}
         slowed = [c for c in compiles if _is_optimised(c) and not _on_request(snapshot, c, word, asked)]
@@ -74,11 +75,20 @@ def _on_request(snapshot: Snapshot, compile: Compile, word: Span, known: dict[ob
     variant = compile.build.variant
     if variant.tried or re.search(r"^preset .*(?:debug|dbg|gdb)", variant.label, re.I):
         return True
+    if _is_debug_twin(compile):
+        return True
     if not is_cmake(word.path):
         return False
     if compile.build not in known:
         known[compile.build] = _a_define_asks_for_it(project_of(snapshot, compile), compile, word)
     return known[compile.build]
+
+
+def _is_debug_twin(compile: Planned) -> bool:
+    """Such as app_debug, which compiles the sources of app once more."""
+    name = re.sub(r"(?i)[-_.](?:debug|dbg)$|^(?:debug|dbg)[-_]", "", compile.target)
+    twins = compile.build.compiles_of(name) if name != compile.target else []
+    return any(compile.sources[0] in twin.sources and not twin.line.meaning.full_debug for twin in twins)
 
 
 def _a_define_asks_for_it(project: Project, compile: Planned, word: Span) -> bool:

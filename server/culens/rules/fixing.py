@@ -9,8 +9,9 @@ from typing import NamedTuple
 from culens.cmake.syntax import parse
 from culens.rules.check import Checked, check
 from culens.rules.finding import Finding, Fix, Severity
+from culens.rules.registry import NAMES
 from culens.text.paths import is_cmake
-from culens.text.source import Edit, Source, apply_edits
+from culens.text.source import Edit, Source, Span, apply_edits
 from culens.workspace.snapshot import Input, Snapshot
 
 _MOST_ROUNDS = 50
@@ -42,7 +43,7 @@ def fix_all(snapshot: Snapshot, unsafe: bool, may_edit: Callable[[str], bool], o
             for f, fix in candidates
             if _identity(f) not in refused and all(may_edit(e.span.path) for e in fix.edits)
         ]
-        chosen = _compatible(usable[:1] if singly else usable)
+        chosen = _compatible(usable)[: 1 if singly else None]
         if not chosen:
             break
         texts = _applied([edit for _, fix in chosen for edit in fix.edits])
@@ -65,15 +66,17 @@ def _identity(finding: Finding) -> tuple[str, str, str]:
 
 
 def _compatible(candidates: list[tuple[Finding, Fix]]) -> list[tuple[Finding, Fix]]:
-    """Fixes that touch the same line wait for the next round."""
-    chosen, taken = [], dict[tuple[Source, int], Edit]()
-    for finding, fix in candidates:
+    """A fix waits for the next round if it touches the line of another, or if its cause is about to be fixed."""
+    chosen, taken, causes = [], dict[tuple[Source, int], Edit](), set[Span]()
+    for finding, fix in sorted(candidates, key=lambda candidate: NAMES.index(candidate[0].rule)):
+        waits = any(related.span in causes for related in finding.related)
+        causes.add(finding.span)
         lines = {
             (edit.span.source, line): edit
             for edit in fix.edits
             for line in range(edit.span.line, edit.span.source.position(edit.span.end)[0] + 2)
         }
-        if not lines.keys() & taken.keys():
+        if not (waits or lines.keys() & taken.keys()):
             chosen.append((finding, fix))
             taken |= lines
     return chosen

@@ -10,7 +10,7 @@ add_executable(app main.cpp kernel.cu)
 target_compile_options(app PRIVATE $<$<CONFIG:Debug>:-G>)
 ```
 
-The fix guards it by language (safe), or moves it to where only nvcc reads it.
+The fix guards it by language, with the other nvcc options beside it (safe), or moves it to where only nvcc reads it.
 
 ```cmake
 add_executable(app main.cpp kernel.cu)
@@ -26,18 +26,21 @@ from culens.cmake.fates import Fate, Fates
 from culens.cmake.hostside import HostUse, host_uses
 from culens.cmake.targetflags import OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS
 from culens.nvcc.compile import CommandLine, System
-from culens.nvcc.options import Option
+from culens.nvcc.options import REFUSED_BY_HOSTS, Option, parse
 from culens.nvcc.words import DEVICE_FLAGS
 from culens.rules.finding import Finding, Fix, Severity
 from culens.rules.support import edits, remedies, wording
 from culens.rules.support.relocation import relocate
 from culens.rules.support.survey import gather
+from culens.text.pattern import lazy
 from culens.text.source import Span
 from culens.text.spelling import listing
 from culens.workspace.projects import fates
 from culens.workspace.snapshot import Snapshot
 
 NAME = "flag-reaches-host-compiler"
+_ITEM = lazy(r"(?:\$<[^;]*>:)?([^;>]+)")
+"""An item of a list, less the condition that opens before it."""
 _STAGES = {"C": "C compiler", "CXX": "C++ compiler", "link": "host link"}
 
 
@@ -76,11 +79,27 @@ def _forwarded(line: CommandLine) -> list[tuple[Span | None, Option]]:
     return [(line.flags[option.value_at].span_of(word), option) for option, word in passed]
 
 
+def _other_nvcc_options(word: Span) -> list[Span]:
+    """Those beside the word, on which the host compiler would fail next."""
+    command = edits.command_of(word)
+    pieces: list[Span] = []
+    for argument in command.arguments if command else ():
+        start = argument.content.start
+        if "COMPILE_LANG" in argument.text or "SHELL:" in argument.text:
+            pieces.append(argument.span)
+        else:
+            pieces += [Span(word.source, start + m.start(1), start + m.end(1)) for m in _ITEM.finditer(argument.text)]
+    options = [option for option in parse([piece.text for piece in pieces]) if option.name in REFUSED_BY_HOSTS]
+    groups = [pieces[option.at : option.value_at + 1] for option in options]
+    return [piece for group in groups if not any("$<" in piece.text for piece in group) for piece in group]
+
+
 def _fixes(known: Fates, fate: Fate, uses: list[HostUse]) -> list[Fix]:
     word = fate.word
     as_options = all(use.flag.via in (OPTIONS, SOURCE_OPTIONS, SOURCE_FLAGS) for use in uses)
     if as_options and remedies.evaluates_expressions(fate) and all(c.system is System.NATIVE for c, _ in fate.reached):
-        return [Fix(f"Give {word.text} to CUDA sources only", (remedies.wrap(word, remedies.FOR_CUDA),), safe=True)]
+        changes = [remedies.wrap(span, remedies.FOR_CUDA) for span in (word, *_other_nvcc_options(word))]
+        return [Fix(f"Give {word.text} to CUDA sources only", tuple(changes), safe=True)]
     if not fate.stores:
         return []
     write = fate.last_store().write

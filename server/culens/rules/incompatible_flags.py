@@ -69,7 +69,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             fixes += remedies.keep_to_debug(fate_of(snapshot, word, planned[0]), word)[:1]
         elif planned and (changes := _keep_out(snapshot, planned, option, level)):
             fixes.append(Fix(f"Keep {name} out of the builds with {word.text}", tuple(changes), safe=True))
-        dopt = edits.beside(word, "-dopt=on", line.flag(line.meaning.full_debug[0]).via in remedies.LIST_CHANNELS)
+        dopt = edits.beside(word, "-dopt=on", line.flag(line.meaning.full_debug[0]).via)
         fixes.append(Fix("Add -dopt=on (line info only)", tuple(dopt), safe=False))
         related = (Related(other.span, f"{name} comes from here"),) if other.span and other.via != ARCHITECTURES else ()
         yield Finding(NAME, Severity.ERROR, word, message, tuple(fixes), related)

@@ -91,9 +91,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         elif not any(map(_may_have_lines, [*compiles, *(compile for compile, _ in (fate.reached if fate else ()))])):
             via = line.flags[option.value_at].via
             if option.name == "-src-in-ptx":
-                fixes: tuple[Fix, ...] = (
-                    Fix("Add -lineinfo", tuple(edits.beside(word, meant, via in remedies.LIST_CHANNELS)), True),
-                )
+                fixes: tuple[Fix, ...] = (Fix("Add -lineinfo", tuple(edits.beside(word, meant, via)), True),)
             elif fate and via.startswith("CMAKE_CXX_FLAGS") and fate.stores:
                 fixes = tuple(relocate([word], fate.last_store().write, [compile for compile, _ in fate.reached]))
             else:

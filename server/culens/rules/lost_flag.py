@@ -33,13 +33,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from culens.cmake.fates import Event, Fate, Fates
 from culens.cmake.generate import Planned
 from culens.cmake.model import Place, Write
 from culens.cmake.syntax import Command, parse
+from culens.cmake.uncertain import readable
 from culens.nvcc.compile import System
+from culens.nvcc.meaning import Device, interpret
 from culens.nvcc.words import DEBUG_OR_LINES, DEVICE_DEBUG
 from culens.rules.finding import Finding, Fix, Related, Severity
 from culens.rules.support import edits, remedies, survey, wording
@@ -83,7 +86,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 f"{wording.cost_of_missing(word.text)}."
             )
             safe = word.text not in DEVICE_DEBUG and not loss.brings_others
-            fixes = (Fix(loss.title, tuple(loss.changes), safe),) if loss.changes else ()
+            fixes = (Fix(loss.title, tuple(loss.changes), safe),) if loss.changes and _builds(fate, loss) else ()
             span = word if own or loss.culprit is None else loss.culprit.arguments[0].span
             related = (
                 (Related(loss.culprit.name_span, "lost here") if own else Related(word, "given here"),)
@@ -91,6 +94,14 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 else ()
             )
             yield Finding(NAME, Severity.WARNING, span, f"{message} {loss.title}.", fixes, related)
+
+
+def _builds(fate: Fate, loss: Loss) -> bool:
+    """Whether nvcc would accept the flag together with those that come back with it."""
+    value = fate.last_store().write.new if fate.stores else ""
+    revived = tuple(readable(value).replace(";", " ").split()) if "$<" not in value else ()
+    lines = {victim.line.meaning.arguments for victim in loss.victims if victim.device is not Device.ERROR}
+    return all(interpret(line + revived).device is not Device.ERROR for line in lines)
 
 
 def _victims(known: Fates, fate: Fate, write: Write) -> list[Planned]:
@@ -151,10 +162,8 @@ def _overwritten(snapshot: Snapshot, known: Fates, fate: Fate) -> Loss | None:
     victims = _below(_victims(known, fate, drop), drop)
     reason = f"{snapshot.place(culprit.span) if command else 'this line'} overwrites {wording.destination(drop)}"
     others = any(span != word and edits.command_of(span) for _, span in marks_of(drop.old))
-    restores = (
-        culprit.name == "unset"
-        or (re.fullmatch(r'\s*\w+\s+"?\$\{\w+\}"?\s*', culprit.inner_text)
-        and command is not None)
+    restores = culprit.name == "unset" or (
+        re.fullmatch(r'\s*\w+\s+"?\$\{\w+\}"?\s*', culprit.inner_text) and command is not None
     )
     if culprit.name == "set" and len(culprit.arguments) > 1 and not (others or restores):
         value, old = culprit.arguments[1], f"${{{drop.name}}}"
@@ -169,12 +178,24 @@ def _overwritten(snapshot: Snapshot, known: Fates, fate: Fate) -> Loss | None:
     meant = [v for v in victims if store.site.step < v.site.step < drop.site.step and restores]
     if drop.place is Place.TARGET:
         lines = [remedies.target_options(drop.owner, word.text, _condition(fate, store), culprit)]
+    elif drop.place is Place.SOURCE:
+        lines = _append_to_sources(fate, store) if store.site.command is command else []
     elif meant:
         return _per_target(fate, store, reason, meant, culprit)
     else:
         lines = [_append(fate, store, culprit)] * (drop.place is Place.VARIABLE)
     changes = [*edits.remove([word], (), True), edits.insert_after(culprit.span, lines)] if lines else []
     return Loss(reason, victims, f"Move {word.text} below it", changes, culprit)
+
+
+def _append_to_sources(fate: Fate, write: Write) -> list[str]:
+    command = write.site.command
+    written = (argument.span.text for argument in command.arguments[command.name == "set_property" :])
+    sources = " ".join(takewhile(lambda text: not text.startswith(("PROPERT", "APPEND")), written))
+    flag = remedies.under(_condition(fate, write), fate.word.text)
+    how = f"APPEND PROPERTY {write.name} {flag}"
+    how = f'APPEND_STRING PROPERTY {write.name} " {flag}"' if write.name == "COMPILE_FLAGS" else how
+    return [edits.call("set_property", f"SOURCE {sources} {how}", command)]
 
 
 def _per_target(fate: Fate, write: Write, reason: str, victims: list[Planned], culprit: Command | None = None) -> Loss:

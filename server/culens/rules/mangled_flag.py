@@ -4,6 +4,7 @@ Level: error.
 
 - A list in `CMAKE_CUDA_FLAGS` or `COMPILE_FLAGS`: these are strings, and the semicolon ends the shell command.
 - A missing space: `-DNDEBUG-lineinfo` builds, with no lines.
+- Commas between flags: `-lineinfo,` is read as a library.
 - Several flags in one option: `"-lineinfo -O3"` builds, with no lines.
 - Spaces in `CUDA_NVCC_FLAGS` with separable compilation: FindCUDA's device link does not split them.
 - De-duplication: of `-Xptxas -v -Xptxas -O0`, CMake drops the second `-Xptxas`.
@@ -61,6 +62,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         yield _split_expression(word, flag, compiles)
     for word, flag, compiles in gather(snapshot, _glued):
         yield _missing_space(word, flag, compiles)
+    for word, flag, compiles in gather(snapshot, _with_commas):
+        yield _commas(word, flag, compiles)
     for word, flag, compiles in gather(snapshot, _crowded):
         yield _one_argument(snapshot, word, flag, compiles)
 
@@ -231,6 +234,9 @@ def _split_expression(word: Span, flag: Flag, compiles: list[Compile]) -> Findin
                 changes.append(Edit(span, '"' + re.sub(r"\s+", ";", span.text) + '"'))
     if command and not command.span.overlaps(word):
         word = changes[0].span if changes else command.name_span
+    if command and command.span.text.count("$<") > command.span.text.count(">"):
+        message = f"This generator expression is never closed, so the build fails for {wording.scope(compiles)}."
+        return _finding(word, message, "Add the missing '>'", [], True)
     message = (
         f"This generator expression is split before it is evaluated, so nvcc is given '{flag.text}' and the build "
         f"fails for {wording.scope(compiles)}."
@@ -268,10 +274,32 @@ def _missing_space(word: Span, flag: Flag, compiles: list[Compile]) -> Finding:
     )
 
 
+def _with_commas(line: CommandLine) -> Iterator[tuple[Span | None, Flag]]:
+    for option in line.meaning.options:
+        flag = line.flags[option.at]
+        if "," in flag.text and re.fullmatch(r"(?!-W[alp],)-[\w,+-]+", flag.text):
+            yield next((span for _, span in flag.marks if span.text in DEVICE_FLAGS), None), flag
+
+
+def _commas(word: Span, flag: Flag, compiles: list[Compile]) -> Finding:
+    outcome, fails = wording.outcome(compiles)
+    command, argument = edits.command_of(word), edits.argument_of(word)
+    changes = []
+    if command and argument and flag.text in argument.text:
+        trailing = re.finditer(r""",(?=[\s;")])""", command.span.text)
+        changes = [Edit(Span(word.source, command.start + m.start(), command.start + m.end()), "") for m in trailing]
+        flags, start = flag.text.rstrip(","), argument.content.start + argument.text.index(flag.text)
+        as_list = flag.via in edits.LIST_CHANNELS or flag.via.startswith("CUDA_NVCC")
+        glue = ";" if as_list else " " if argument.quoted else "\\ "
+        changes += [Edit(Span(word.source, start, start + len(flags)), flags.replace(",", glue))] * ("," in flags)
+    message = f"Commas do not separate flags: nvcc is given '{flag.text}', and {outcome}."
+    return _finding(word, message, "Take the commas out", changes, fails or flag.text.strip(",") in LINE_INFO)
+
+
 def _crowded(line: CommandLine) -> Iterator[tuple[Span | None, Flag]]:
     for option in line.meaning.options:
         flag = line.flags[option.at]
-        if " " in flag.text and flag.via in remedies.LIST_CHANNELS and not re.match(r"-\S+=|\$<", flag.text):
+        if " " in flag.text and flag.via in edits.LIST_CHANNELS and not re.match(r"-\S+=|\$<", flag.text):
             watched = [span for _, span in flag.marks if span.text in DEVICE_FLAGS]
             if watched or flag.text.startswith(("-Xptxas ", "-gencode ", "SHELL:-Xptxas ")):
                 yield watched[0] if watched else flag.span, flag

@@ -92,6 +92,9 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             )
         fixes = _respelled(group) if refused.malformed else _dropped(group)
         advice = "Respell it" if refused.malformed else "Drop it, or build with a toolkit that has it"
+        if len(group) > 1 and not refused.malformed:
+            reason = re.sub(r"\bit\b", word.text if refused.as_property else refused.name, reason)
+            advice = "Drop them, or build with a toolkit that has them"
         message = (
             f"nvcc refuses the architecture{'s' * (len(group) > 1)} {names}, so the build fails for "
             f"{wording.scope(compiles)}: {reason}. {advice}."

@@ -1,16 +1,17 @@
-"""list()."""
+"""list(), and the generator expression of that name."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from culens.cmake import patterns
 from culens.cmake.arguments import split_list
 from culens.cmake.commands.strings import CONVERSIONS, regex_replace
 from culens.cmake.interpreter import Handler, Interpreter
-from culens.cmake.uncertain import has_unknown, is_certain, readable
-from culens.text.traced import concat, join
+from culens.cmake.uncertain import Uncertainty, has_unknown, is_certain, readable
+from culens.text.traced import concat, join, retrace
 
 _QUERIES = ("LENGTH", "GET", "FIND", "SUBLIST")
 _BY_POSITION = ("REMOVE_AT", "POP_BACK", "POP_FRONT")
@@ -43,9 +44,30 @@ def _list(run: Interpreter, arguments: list[str]) -> None:
             run.set(name, join(";", items))
     elif action == "TRANSFORM":
         output = rest[-1] if rest[-2:-1] == ["OUTPUT_VARIABLE"] else name
-        run.set(output, join(";", _transform(run, items, rest[:-2] if "OUTPUT_VARIABLE" in rest else rest)))
+        rest = rest[:-2] if "OUTPUT_VARIABLE" in rest else rest
+        run.set(output, join(";", _transform(items, rest, run.uncertainty, partial(regex_replace, run))))
     elif value is not None or action == "INSERT":
         run.set(name, join(";", _edit(action, items, rest)))
+
+
+def list_expression(action: str, value: str, rest: list[str], uncertainty: Uncertainty) -> str:
+    """`$<LIST:action,value,rest...>`. Raises ValueError where the result depends on what is not known."""
+    items = split_list(value, keep_empty=True)
+    if action in ("APPEND", "PREPEND"):
+        return join(";", items + rest if action == "APPEND" else rest + items)
+    if not all(map(is_certain, (value, *rest))):
+        raise ValueError(value)
+    if action == "JOIN":
+        return join(rest[0], items)
+    if action in _QUERIES:
+        return _query(action, items, rest, value)
+    if action.startswith("POP_"):
+        return join(";", items[:-1] if action == "POP_BACK" else items[1:])
+    if action == "TRANSFORM":
+        return join(";", _transform(items, rest, uncertainty, lambda *a: retrace(patterns.replace(*a)[0], a[2])))
+    if action == "SORT":
+        rest = [word for option in rest for word in option.split(":")]
+    return join(";", _edit(action, items, [rest[0], "REGEX", rest[1]] if action == "FILTER" else rest))
 
 
 def _query(action: str, items: list[str], rest: list[str], value: str | None) -> str:
@@ -100,12 +122,14 @@ def _sort_key(item: str, options: dict[str, str]) -> str:
     return key.rpartition("/")[2] if options.get("COMPARE") == "FILE_BASENAME" else key
 
 
-def _transform(run: Interpreter, items: list[str], rest: list[str]) -> list[str]:
+def _transform(
+    items: list[str], rest: list[str], uncertainty: Uncertainty, replace: Callable[[str, str, str], str]
+) -> list[str]:
     action = rest[0]
     actions: dict[str, tuple[int, Callable[[str], str]]] = {
         "APPEND": (1, lambda item: concat(item, rest[1])),
         "PREPEND": (1, lambda item: concat(rest[1], item)),
-        "REPLACE": (2, lambda item: regex_replace(run, rest[1], rest[2], item)),
+        "REPLACE": (2, lambda item: replace(rest[1], rest[2], item)),
     }
     if action not in actions and action not in CONVERSIONS:
         raise ValueError(action)
@@ -121,10 +145,8 @@ def _transform(run: Interpreter, items: list[str], rest: list[str]) -> list[str]
         chosen = {at for at in positions if patterns.search(bounds[0], readable(items[at]))}
 
     def changed(item: str) -> str:
-        forms = run.uncertainty.alternatives(item) if item else None
-        return (
-            concat(*[run.uncertainty.guarded(change(form), guard) for guard, form in forms]) if forms else change(item)
-        )
+        forms = uncertainty.alternatives(item) if item else None
+        return concat(*[uncertainty.guarded(change(form), guard) for guard, form in forms]) if forms else change(item)
 
     return [changed(item) if at in chosen else item for at, item in enumerate(items)]
 

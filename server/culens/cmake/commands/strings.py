@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from culens.cmake import patterns
 from culens.cmake.budget import MAX_VALUE_LENGTH, Exhausted
+from culens.cmake.commands.jsonquery import query_json
 from culens.cmake.conditions import compare, store_match, store_unknown_match
 from culens.cmake.interpreter import Handler, Interpreter
 from culens.cmake.uncertain import has_unknown, is_certain, is_guarded
@@ -78,7 +79,7 @@ def _string(run: Interpreter, arguments: list[str]) -> None:
         unknown = run.derived if action in ("SUBSTRING", "REPEAT") else lambda *_: run.uncertainty.harmless()
         run.set(rest[_OUTPUT_AT[action]], _compute(action, rest) if certain else unknown(*rest))
     elif action == "JSON":
-        run.set(rest[0], run.opaque("string(JSON) is not followed"))
+        query_json(run, rest)
     else:  # digests, time stamps, random text
         run.set(rest[-1 if action == "RANDOM" else 0], run.uncertainty.harmless())
 

@@ -9,10 +9,13 @@ from os.path import commonprefix
 from culens.cmake import genex
 from culens.cmake.arguments import Argument
 from culens.cmake.syntax import Command, parse
+from culens.cmake.targetflags import OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS
+from culens.nvcc.compile import System
 from culens.text.paths import is_cmake
 from culens.text.pattern import lazy
 from culens.text.source import Edit, Source, Span
 
+LIST_CHANNELS = (OPTIONS, SOURCE_OPTIONS, System.CUSTOM)
 _KEYWORDS = frozenset({"PRIVATE", "PUBLIC", "INTERFACE", "BEFORE"})
 _TAKES_A_LIST = lazy(r"set|list|string|foreach|set_property|add_\w+|target_\w+|cuda_\w+|link_libraries")
 _PAIRS = lazy(r"set_\w+_properties")
@@ -116,7 +119,7 @@ def sole_value_of(text: str, start: int, end: int) -> genex.Expression | None:
     return inner if inner and inner.parameters == [[(start, end)]] else None
 
 
-def _cut_out(text: str, start: int, end: int, placeholder: bool = False) -> str:
+def _cut_out(text: str, start: int, end: int, placeholder: bool = False, quoted: bool = False) -> str:
     """Removes a word with one of its separators, and what held nothing else."""
     if text[:start].endswith("SHELL:") and text[end] in '">':
         start -= len("SHELL:")
@@ -125,11 +128,13 @@ def _cut_out(text: str, start: int, end: int, placeholder: bool = False) -> str:
     if text[start - 1 : start] == '"' == text[end : end + 1] and not placeholder:
         start, end = start - 1, end + 1
     before, after = text[:start], text[end:]
-    if placeholder and before[-1:] in " \t\n(" and after[:1] in " \t\r\n)":
+    if placeholder and not quoted and before[-1:] in " \t\n(" and after[:1] in " \t\r\n)":
         return before + '""' + after
-    if before[-1:] in (";", ","):
+    around = genex.expressions_around(text, start)
+    separators = (";",) if around and text.startswith("$<IF:", around[-1].start) else (";", ",")
+    if before[-1:] in separators:
         return before[:-1] + after
-    if after[:1] == ",":
+    if after[:1] == "," and "," in separators:
         return before + after[1:]
     trimmed = before.rstrip(" \t")
     if trimmed.endswith("\n") and not after.lstrip(" \t").startswith(("\n", "\r")):
@@ -146,7 +151,9 @@ def without(command: Command, words: Sequence[Span]) -> str:
         beside_flags = sum(argument.text.startswith("-") for argument in command.arguments) > len(words)
         positional = bool(_PAIRS.fullmatch(command.name)) or not (_TAKES_A_LIST.fullmatch(command.name) or beside_flags)
         positional |= command.name == "set" and len(command.arguments) == 2  # or it would unset
-        text = _cut_out(text, word.start - command.start, word.end - command.start, positional)
+        argument = command.argument_at(word.start)
+        shares_quotes = argument is not None and argument.quoted and argument.text != word.text
+        text = _cut_out(text, word.start - command.start, word.end - command.start, positional, shares_quotes)
     return text
 
 
@@ -203,15 +210,20 @@ def append(variable: str, flags: str, like: Command) -> str:
     return call("string", f'APPEND {variable} " {flags}"', like)
 
 
-def beside(word: Span, flag: str, as_list: bool) -> list[Edit]:
-    """Puts another flag before a word, with the separator that its place needs."""
-    argument, at = argument_of(word), Span(word.source, word.start, word.start)
+def beside(word: Span, flag: str, via: str) -> list[Edit]:
+    """Puts another flag before a word, with the separator that its way to the command line needs."""
+    argument, at, as_list = argument_of(word), Span(word.source, word.start, word.start), via in LIST_CHANNELS
+    if argument and not argument.quoted and via.startswith(("CMAKE_CUDA_FLAGS", "COMPILE_FLAGS", SOURCE_FLAGS)):
+        return [*_quotes(argument), Edit(at, flag + " ")]
     if argument is None or "SHELL:" in argument.text or not (as_list and (argument.quoted or "$<" in argument.text)):
         return [Edit(at, flag + " ")]
     if argument.quoted or not genex.expressions_around(argument.text, word.start - argument.start):
         return [Edit(at, flag + ";")]
-    quotes = [Edit(Span(word.source, offset, offset), '"') for offset in (argument.start, argument.end)]
-    return [*quotes, Edit(at, flag + ";")]
+    return [*_quotes(argument), Edit(at, flag + ";")]
+
+
+def _quotes(argument: Argument) -> list[Edit]:
+    return [Edit(Span(argument.source, offset, offset), '"') for offset in (argument.start, argument.end)]
 
 
 def expanding_lists(command: Command) -> list[Edit]:

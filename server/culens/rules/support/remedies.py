@@ -22,7 +22,6 @@ from culens.text.source import Edit, Span
 from culens.text.spelling import squashed
 
 FOR_CUDA = "$<COMPILE_LANGUAGE:CUDA>"
-LIST_CHANNELS = (OPTIONS, SOURCE_OPTIONS, System.CUSTOM)
 _EVALUATING_CHANNELS = (OPTIONS, SOURCE_OPTIONS, SOURCE_FLAGS, FINDCUDA_OPTIONS, "CUDA_NVCC_FLAGS")
 
 
@@ -268,7 +267,7 @@ def give_to_nvcc(line: CommandLine, option: Option, word: str, meant: str) -> tu
         comma = (
             Span(spans[0].source, start - 1, end) if text[start - 1] == "," else Span(spans[0].source, start, end + 1)
         )
-        changes = [*edits.beside(stage.span, meant, stage.via in LIST_CHANNELS), Edit(comma, "")]
+        changes = [*edits.beside(stage.span, meant, stage.via), Edit(comma, "")]
         if "," not in comma.text:
             return ()
     return (Fix(f"Give {meant} to nvcc", tuple(changes), safe=meant not in DEVICE_DEBUG),)

@@ -1,0 +1,30 @@
+"""`--options-file`, which makes nvcc read more arguments from a file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from culens.nvcc.compile import Flag
+from culens.nvcc.options import parse
+from culens.nvcc.shell import split_recorded
+from culens.nvcc.words import literal
+from culens.text.source import Source
+
+_MOST_FILES = 20
+_UNKNOWN = Flag("\u2026", opaque=True)
+
+
+def with_options_files(given: Sequence[Flag], read: Callable[[str], Source | None]) -> list[Flag]:
+    """A file that cannot be read may hold any flags."""
+    flags = list(given)
+    for _ in range(_MOST_FILES):
+        if not any(flag.text.startswith(("--options-file", "-optf")) for flag in flags):
+            break
+        option = next((option for option in parse([flag.text for flag in flags]) if option.name == "-optf"), None)
+        if option is None:
+            break
+        inner: list[Flag] = []
+        for source in map(read, option.value.split(",")):
+            inner += map(Flag.of, split_recorded(literal(source, 0, len(source.text)))) if source else [_UNKNOWN]
+        flags[option.at : option.value_at + 1] = [flag._replace(guard=flags[option.at].guard) for flag in inner]
+    return flags
