@@ -93,3 +93,20 @@ def test_a_local_find_module_is_evaluated(folder):
         set_target_properties(Tuning::flags PROPERTIES INTERFACE_COMPILE_OPTIONS -lineinfo)
     """)
     assert folder.states()["Release"] == "lines"
+
+
+def test_recursion_over_unknown_values_ends_without_a_gap(folder):
+    folder.cmake("""
+        function(visit name)
+          execute_process(COMMAND dependencies-of ${name} OUTPUT_VARIABLE first ERROR_VARIABLE second)
+          if(first)
+            visit(${first})
+            visit(${second})
+          endif()
+        endfunction()
+        visit(top)
+        add_library(t kernel.cu)
+        target_compile_options(t PRIVATE -lineinfo)
+    """)
+    assert "not-analyzed" not in folder.rules()
+    assert folder.states()["Release"] == "lines"

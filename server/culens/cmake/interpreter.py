@@ -17,7 +17,7 @@ from culens.cmake.model import Evaluation, Host, Skip
 from culens.cmake.patterns import BadPattern
 from culens.cmake.state import Policies
 from culens.cmake.syntax import Block, Command, parse
-from culens.cmake.uncertain import Truth, negate
+from culens.cmake.uncertain import Truth, is_certain, negate
 from culens.errors import Cancelled
 from culens.nvcc.compile import Guard
 from culens.text.source import Source
@@ -145,6 +145,9 @@ class Interpreter(Expander):
             raise Exhausted(f"calls and includes are nested more than {budget.MAX_CALL_DEPTH} deep")
 
     def call(self, function: Function, arguments: list[str]) -> Exit | None:
+        if self.guard and self.callers.count(self.command) > 1 and not all(map(is_certain, arguments)):
+            self.escape(*arguments)  # a recursion over unknown values would never end, and tells nothing new
+            return None
         bound = {f"ARGV{index}": argument for index, argument in enumerate(arguments)}
         bound.update(zip(function.parameters, arguments, strict=False))
         bound["ARGC"] = str(len(arguments))

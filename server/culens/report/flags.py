@@ -62,9 +62,8 @@ def as_text(snapshot: Snapshot, compiles: Sequence[Compile], style: Style) -> It
     groups: dict[tuple[str, str], dict[tuple[Device, str], list[Compile]]] = {}
     several = len(projects(snapshot)) > 1
     for compile in compiles:
-        root = (
-            snapshot.name(compile.build.evaluation.root.source_dir) if several and isinstance(compile, Planned) else ""
-        )
+        root = snapshot.name(compile.build.evaluation.root.source_dir) if isinstance(compile, Planned) else ""
+        root = root if several and root != "." else ""
         groups.setdefault((root, compile.target), {}).setdefault(
             (compile.device, _decided_by(snapshot, compile)), []
         ).append(compile)
