@@ -170,3 +170,10 @@ def test_a_flag_that_presets_share_is_kept_to_debug(folder, flags):
     ]
     folder.cmake(LIBRARY).write("CMakePresets.json", presets(base, *own)).fix()
     assert folder.states(preset="Debug") | folder.states(preset="Release") == {"Debug": "debug", "Release": "none"}
+
+
+def test_a_fault_in_an_options_file_is_shown_there(folder):
+    folder.cmake("add_library(t kernel.cu)\ntarget_compile_options(t PRIVATE -optf ${PROJECT_SOURCE_DIR}/options.txt)")
+    folder.write("options.txt", "-w\n-G\n")
+    assert folder.alarms() == [("device-debug-in-release", "options.txt", 2)]
+    assert ("device-debug-in-release", "options.txt", 2) in folder.build().alarms()

@@ -19,6 +19,7 @@ def kernels(folder, text):
             "template <class T, int N = (3 > 2)>\n__global__ void __launch_bounds__(N, 2)\na(Pair<T, T> p, int n = {}) {}",
             ["a/2"],
         ),
+        ("__attribute__((global)) void a(int* p) {}", ["a/1"]),
         ("template <> __global__ void a<float, 3>(float* p) {}", ["a/1"]),
         ("template <class T> __global__ std::enable_if_t<(sizeof(T) > 1)> a(T t) {}", ["a/1"]),
         ("template <class T> __global__ auto a(T t) -> decltype(void(t)) {}", ["a/1"]),

@@ -16,6 +16,7 @@ _NOT_CODE = lazy(
     re.S | re.X,
 )
 _CONDITIONAL = lazy(r"#\s*(if|el|endif)\w*\s*(0\b)?")
+_GLOBAL_ATTRIBUTE = "__attribute__((global))"
 IF, ELSE, ENDIF = "\x01", "\x02", "\x03"
 """What conditional directives become, so that the scanner can keep braces in balance across their branches."""
 
@@ -43,7 +44,7 @@ def _code(source: Source) -> str:
                 mark = {"if": IF, "el": ELSE, "endif": ENDIF}[kind]
         pieces.append(mark.ljust(end - start))
         done = end
-    return "".join(pieces) + text[done:]
+    return ("".join(pieces) + text[done:]).replace(_GLOBAL_ATTRIBUTE, "__global__".ljust(len(_GLOBAL_ATTRIBUTE)))
 
 
 def comments(source: Source) -> list[Span]:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from culens.lsp.session import Session
 
 COMMANDS = ("status", "kernels", "explain")
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 400_000
 """High, so that garbage is mostly collected in the pauses between edits."""
 _THREAD_SWITCH_SECONDS = 0.001
 

@@ -10,6 +10,7 @@ from culens.nvcc.shell import split_recorded
 from culens.nvcc.words import literal
 from culens.text.source import Source
 
+VIA_FILE = "an options file"
 _MOST_FILES = 20
 _UNKNOWN = Flag("\u2026", opaque=True)
 
@@ -26,5 +27,7 @@ def with_options_files(given: Sequence[Flag], read: Callable[[str], Source | Non
         inner: list[Flag] = []
         for source in map(read, option.value.split(",")):
             inner += map(Flag.of, split_recorded(literal(source, 0, len(source.text)))) if source else [_UNKNOWN]
-        flags[option.at : option.value_at + 1] = [flag._replace(guard=flags[option.at].guard) for flag in inner]
+        flags[option.at : option.value_at + 1] = [
+            flag._replace(via=VIA_FILE, guard=flags[option.at].guard) for flag in inner
+        ]
     return flags

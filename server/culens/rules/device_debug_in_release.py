@@ -32,10 +32,11 @@ from culens.cmake.fates import Fate
 from culens.cmake.generate import Planned
 from culens.cmake.project import Project
 from culens.nvcc.compile import CommandLine, Compile, System
+from culens.nvcc.options_files import VIA_FILE
 from culens.rules.finding import Finding, Severity
 from culens.rules.support import remedies, wording
 from culens.rules.support.survey import fate_of, gather
-from culens.text.paths import is_cmake, is_code
+from culens.text.paths import is_cmake
 from culens.text.source import Span
 from culens.workspace.projects import project_of
 from culens.workspace.snapshot import Snapshot
@@ -44,13 +45,15 @@ NAME = "device-debug-in-release"
 _MOST_DEFINES = 12
 
 
-def _full_debug(line: CommandLine) -> list[tuple[Span | None, None]]:
-    return [(line.flag(option).span, None) for option in line.meaning.full_debug if not line.may_have("dopt")]
+def _full_debug(line: CommandLine) -> list[tuple[Span | None, str]]:
+    flags = [line.flag(option) for option in line.meaning.full_debug if not line.may_have("dopt")]
+    return [(flag.span, flag.via) for flag in flags]
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for word, _, compiles in gather(snapshot, _full_debug):
-        if is_code(word.path):
+    for word, via, compiles in gather(snapshot, _full_debug):
+        predicted = any(isinstance(compile, Planned) and not compile.recorded for compile in compiles)
+        if not (is_cmake(word.path) or word.path.endswith(".json") or (via == VIA_FILE and predicted)):
             continue
         asked: dict[object, bool] = {}
         slowed = [c for c in compiles if _is_optimised(c) and not _on_request(snapshot, c, word, asked)]
