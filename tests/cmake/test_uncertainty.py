@@ -110,3 +110,20 @@ def test_recursion_over_unknown_values_ends_without_a_gap(folder):
     """)
     assert "not-analyzed" not in folder.rules()
     assert folder.states()["Release"] == "lines"
+
+
+def test_long_lists_under_many_conditions_stay_within_the_budget(folder):
+    versions = "".join(f"if(Foo_VERSION GREATER {n})\nlist(APPEND kinds k{n})\nendif()\n" for n in range(30))
+    folder.cmake(f"""
+        find_package(Foo)
+        {versions}
+        foreach(turn RANGE 1000)
+          set(names)
+          foreach(kind ${{kinds}})
+            list(APPEND names ${{kind}}-real)
+            list(APPEND names ${{kind}}-virtual)
+          endforeach()
+        endforeach()
+        add_library(t kernel.cu)
+    """)
+    assert "not-analyzed" not in folder.rules()

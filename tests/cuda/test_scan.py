@@ -72,3 +72,9 @@ def test_a_macro_from_a_header_elsewhere(folder):
 def test_a_command_in_a_comment_runs_over_lines():
     source = Source("k.cu", "/* Build with\n * $ nvcc -O3 \\\n *   -lineinfo -o k k.cu and then run it -G */")
     assert [[flag.text for flag in flags] for flags in commands_in_comments(source)] == [["-O3", "-lineinfo"]]
+
+
+@pytest.mark.parametrize(("name", "found"), [("sm_XX", False), ("sm_<N>", False), ("sm_20", True)])
+def test_a_placeholder_in_a_comment_is_no_architecture(folder, name, found):
+    folder.write("k.cu", f"// nvcc -arch={name} k.cu\n__global__ void k() {{}}\n")
+    assert ("unsupported-architecture" in folder.rules(toolkit="13.0")) is found

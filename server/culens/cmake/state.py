@@ -134,6 +134,16 @@ class State:
         """None unsets."""
         self._assign(self.variables, self.scope_guard, Place.VARIABLE, name, value)
 
+    def extend_guarded_list(self, name: str, items: list[str]) -> bool:
+        """Appends under a guard without rewriting what is there. False if the general way is needed."""
+        old, guard = self.variables.get(name, ""), self.guard - self.scope_guard
+        logged = name.startswith(_TRACKED) or any(map(watched_in, (old, *items)))
+        if logged or not self.uncertainty.may_stay(old, self.guard):
+            return False
+        self.variables[name] = join(";", [old, self.uncertainty.guarded(join(";", items), guard)])
+        self.charge(self.variables[name])
+        return True
+
     def set_in_parent(self, name: str, value: str | None) -> None:
         if self.outer_scopes:
             self._assign(*self.outer_scopes[-1], Place.PARENT, name, value)

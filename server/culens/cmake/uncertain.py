@@ -134,6 +134,11 @@ class Uncertainty:
         opposite = negation(truths)
         return self._rewrite(value, lambda own: None if own & opposite else own - truths)
 
+    def may_stay(self, value: str, truths: Guard) -> bool:
+        """Whether one of its guarded words can be there where these conditions hold."""
+        opposite = negation(truths)
+        return any(not self._guard(match[0]) & opposite for match in _GUARD.finditer(value))
+
     def merged(self, old: str, new: str, guard: Guard) -> str:
         """The value that is `new` under `guard` and `old` otherwise."""
         before = self.given(old, guard)
@@ -204,6 +209,9 @@ class Uncertainty:
 
     def _rewrite(self, value: str, change: Callable[[Guard], Guard | None]) -> str:
         """Gives each word a new guard, or drops it together with a separator."""
+        if (word := _PIECE.fullmatch(value)) and word[3]:  # by far the most common case
+            own, text = change(self._guard(word[2])), cut(value, *word.span(3))
+            return "" if own is None else concat(self._character(own), text, _END) if own else text
         matches = [match for match in _PIECE.finditer(value) if match[1] or match[3]]
         texts = carve(value, [match.span(1 if match[1] else 3) for match in matches])
         pieces: list[str] = []

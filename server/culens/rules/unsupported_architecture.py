@@ -64,8 +64,8 @@ def _refused(line: CommandLine) -> Iterator[tuple[Span | None, Refused]]:
         spans = [
             span for _, span in flag.marks if re.search(r"\d", span.text) and re.sub(r"\D", "", span.text) in digits
         ]
-        # With no number at all, the project is waiting for the user to give one.
-        if option not in seen and not name.endswith("_"):
+        # With no number, or a placeholder such as sm_XX, it is waiting for the user to give one.
+        if option not in seen and not re.search(r"(?i)_(?:\d?[xyn?*]+|<.*)?$", name):
             seen.add(option)
             yield spans[0] if spans else flag.span, Refused(line, option, name, reason)
 

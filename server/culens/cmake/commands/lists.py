@@ -19,6 +19,8 @@ _BY_POSITION = ("REMOVE_AT", "POP_BACK", "POP_FRONT")
 
 def _list(run: Interpreter, arguments: list[str]) -> None:
     action, name, rest = arguments[0], arguments[1], arguments[2:]
+    if run.guard and action == "APPEND" and rest and run.extend_guarded_list(name, rest):
+        return
     value = run.get(name)
     if action in ("APPEND", "PREPEND"):
         if rest:
