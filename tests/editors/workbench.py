@@ -72,11 +72,23 @@ class Workbench:
             text,
         )
 
+    def popup(self, ask, selector, text):
+        """A click can miss, and a popup closes, when the editor is laid out again; a user would ask once more."""
+        for attempts_left in reversed(range(10)):
+            self.page.keyboard.press("Escape")
+            ask()
+            try:
+                return expect(self.page.locator(selector + ":visible").first).to_contain_text(text, timeout=8000)
+            except AssertionError:
+                if not attempts_left:
+                    raise
+
     def hover(self, line, text, says):
-        self.page.keyboard.press("Escape")
-        self.page.mouse.click(*self.word(line, text))
-        self.command("Show or Focus Hover")
-        expect(self.page.locator(".monaco-hover:visible").first).to_contain_text(says)
+        def ask():
+            self.page.mouse.click(*self.word(line, text))
+            self.command("Show or Focus Hover")
+
+        self.popup(ask, ".monaco-hover", says)
 
     def shows(self, selector, text):
         expect(self.page.locator(selector, has_text=text).first).to_be_visible()
