@@ -78,7 +78,8 @@ class Workbench:
             self.page.keyboard.press("Escape")
             ask()
             try:
-                return expect(self.page.locator(selector + ":visible").first).to_contain_text(text, timeout=8000)
+                expect(self.page.locator(selector + ":visible").first).to_contain_text(text, timeout=8000)
+                return
             except AssertionError:
                 if not attempts_left:
                     raise

@@ -197,6 +197,7 @@ class Evaluation:
         self.findcuda_hidden = False
         self.packages: set[str] = set()
         self.compiler = "nvcc"
+        self.compiler_arguments = ""
         self.toolkit = variant.toolkit
         self.minimum: Version = ()
         self.wrapped: list[Wrapped] = []

@@ -13,7 +13,7 @@ from culens.cmake.model import Directory, Evaluation, Properties, Site, Target, 
 from culens.cmake.uncertain import Cause, readable
 from culens.cmake.usage import usage_of
 from culens.nvcc.compile import ALWAYS, Flag, Guard
-from culens.nvcc.words import watched_in
+from culens.nvcc.words import DEVICE_FLAGS, watched_in
 from culens.text.source import Span
 from culens.text.traced import Traced, join, marks_of
 
@@ -21,6 +21,7 @@ OPTIONS = "COMPILE_OPTIONS"
 SOURCE_OPTIONS = "source COMPILE_OPTIONS"
 SOURCE_FLAGS = "source COMPILE_FLAGS"
 FINDCUDA_OPTIONS = "OPTIONS"
+_COMPILE_RULE = "CMAKE_CUDA_COMPILE_OBJECT"
 _FORWARD = Flag("-forward-unknown-to-host-compiler")
 _SHARED = ("SHARED_LIBRARY", "MODULE_LIBRARY")
 
@@ -109,7 +110,7 @@ class TargetFlags:
         variables = [
             final(site.directory, f"CMAKE_{language}_FLAGS{suffix}") for suffix in ("", "_" + build_type.upper())
         ]
-        values = (*variables, *strings, architectures, *options)
+        values = (*variables, final(site.directory, _COMPILE_RULE), *strings, architectures, *options)
         is_own = self.detailed or not build_type.isascii() or "$<TARGET" in "".join(values)
         key = language, build_type, site.guard, lto, values, tuple(map(marks_of, values)), is_own and target
         if key not in self._known:
@@ -121,7 +122,8 @@ class TargetFlags:
     ) -> Gathered:
         site, is_cuda, compiler = target.site, language == "CUDA", self.evaluation.compiler
         maker, context = self.maker(site), self.context(site, language, target)
-        flags = [_FORWARD] if is_cuda and compiler == "nvcc" else []
+        flags = self._around_the_flags(site) if is_cuda else []
+        flags += [_FORWARD] * (is_cuda and compiler == "nvcc")
         if self.detailed:
             flags += self.definitions(target, language)
             flags += maker.prefixed("-I", context.items(self.usage.entries(target, "INCLUDE_DIRECTORIES")), "")
@@ -136,6 +138,13 @@ class TargetFlags:
         flags += maker.options(context.items(options), OPTIONS, self.split_pairs if is_cuda else [])
         self.hold(options if is_cuda else ())
         return Gathered(tuple(flags), broken)
+
+    def _around_the_flags(self, site: Site) -> list[Flag]:
+        """Arguments that were named with the compiler, and debug flags in a compile rule of the project's own."""
+        maker = self.maker(site)
+        in_rule = maker.string(self.evaluation.final(site.directory, _COMPILE_RULE), _COMPILE_RULE)
+        given = maker.string(self.evaluation.compiler_arguments, "CMAKE_CUDA_COMPILER")
+        return given + [flag for flag in in_rule if flag.text in DEVICE_FLAGS]
 
     def definitions(self, target: Target, language: str = "CUDA") -> list[Flag]:
         of_directory = target.site.directory.properties

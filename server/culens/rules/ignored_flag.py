@@ -42,12 +42,14 @@ from culens.rules.support import remedies, survey, wording
 from culens.rules.support.relocation import relocate
 from culens.text.pattern import lazy
 from culens.text.spelling import near_miss
+from culens.text.traced import marks_of
 from culens.workspace.projects import fates
 from culens.workspace.snapshot import Snapshot
 
 NAME = "ignored-flag"
 _FLAGS_NAME = lazy(r"(?i)(?=.*(?:CUDA|NVCC))(?:CMAKE|CUDA|NVCC)_?\w*(?:FLAG|OPTION|OPTS)\w*")
 _HOST_VARIABLE = lazy(r"CMAKE_(?:C|CXX|EXE_LINKER|SHARED_LINKER)_FLAGS\w*")
+_MACRO_VALUE = lazy(r"""(?:^|;|-D)\w+=(?:[^\s;]*|\\*["'][^"']*)$""")
 _REAL_NAMES = ("CMAKE_CUDA_FLAGS", "CUDA_NVCC_FLAGS", "CMAKE_CUDA_FLAGS_DEBUG", "CUDA_NVCC_FLAGS_DEBUG")
 _READ_PROPERTIES = ("COMPILE_OPTIONS", "COMPILE_FLAGS", "DEFINITIONS")
 
@@ -58,7 +60,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         for fate in known.unused():
             if fate.word.text in DEBUG_OR_LINES and fate.stores and not fate.drops:
                 event = fate.last_store()
-                victims = _victims(known, fate, event)
+                victims = [] if _is_data(fate, event.write) else _victims(known, fate, event)
                 if victims and (reason := _reason(snapshot, known, event, victims)):
                     found.setdefault(event.write.site.command, []).append((fate, event.write, reason, victims))
         for group in found.values():
@@ -72,6 +74,13 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             yield Finding(
                 NAME, Severity.WARNING, fate.word, message, tuple(relocate(words, write, victims)), wording.way(fate)
             )
+
+
+def _is_data(fate: Fate, write: Write) -> bool:
+    """The value of a macro, such as options that the program hands to NVRTC."""
+    before = next((write.new[:at] for at, span in marks_of(write.new) if span == fate.word), "")
+    defines = write.name.endswith("COMPILE_DEFINITIONS") and "=" in before.rpartition(";")[2]
+    return defines or _MACRO_VALUE.search(before[-2000:]) is not None
 
 
 def _victims(known: Fates, fate: Fate, event: Event) -> list[Planned]:

@@ -170,4 +170,5 @@ COMMANDS: dict[str, Handler | None] = {
     "file": _file,
     "aux_source_directory": _aux_source_directory,
     "configure_file": _configure_file,
+    "configure_package_config_file": lambda run, args: run.result.templates.append(run.directory.resolve(args[0])),
 }

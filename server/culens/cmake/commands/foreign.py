@@ -16,7 +16,7 @@ _NO_BEARING = """
     target_link_directories target_compile_features
     target_precompile_headers mark_as_advanced define_property variable_watch
     include_regular_expression include_external_msproject cmake_file_api cmake_print_variables cmake_print_properties
-    configure_package_config_file write_basic_package_version_file generate_export_header gtest_discover_tests
+    write_basic_package_version_file generate_export_header gtest_discover_tests
     gtest_add_tests catch_discover_tests doctest_discover_tests feature_summary add_feature_info set_package_properties
     cmake_push_check_state cmake_pop_check_state cmake_reset_check_state fetchcontent_declare doxygen_add_docs
     cpack_add_component cpack_add_component_group cpack_add_install_type select_library_configurations

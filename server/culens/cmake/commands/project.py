@@ -15,7 +15,7 @@ from culens.nvcc.compile import compiler_named
 from culens.nvcc.toolkit import default_architecture, dotted, parse_version
 from culens.nvcc.words import literal
 from culens.text.source import Source
-from culens.text.traced import cut, join
+from culens.text.traced import cut, join, split
 
 DEFAULT_FLAGS = {
     "DEBUG": "-g",
@@ -23,6 +23,7 @@ DEFAULT_FLAGS = {
     "RELWITHDEBINFO": "-O2 -g -DNDEBUG",
     "MINSIZEREL": "-O1 -DNDEBUG",
 }
+_COMPILE_RULE = "<CMAKE_CUDA_COMPILER> <DEFINES> <INCLUDES> <FLAGS> -x cu -c <SOURCE> -o <OBJECT>"
 _ENVIRONMENT_FLAGS = {"C": "CFLAGS", "CXX": "CXXFLAGS", "CUDA": "CUDAFLAGS"}
 _PLATFORMS = {
     "linux": ("Linux", ("UNIX", "LINUX"), "GNU"),
@@ -170,13 +171,16 @@ def nvcc_path(run: Interpreter) -> str:
 
 
 def _detect_cuda(run: Interpreter) -> None:
-    compiler = run.value("CMAKE_CUDA_COMPILER") or run.getenv("CUDACXX") or nvcc_path(run)
+    named = run.value("CMAKE_CUDA_COMPILER") or (run.getenv("CUDACXX") or "").replace(" -", ";-") or nvcc_path(run)
+    compiler, *arguments = split(named, ";")
+    run.result.compiler_arguments = join(" ", arguments)
     run.cache.setdefault("CMAKE_CUDA_COMPILER", compiler)
     run.result.compiler = compiler_named(compiler) or "nvcc"
     is_nvcc, toolkit = run.result.compiler == "nvcc", run.choose_toolkit(compiler)
     run.variables["CMAKE_CUDA_COMPILER_ID"] = "NVIDIA" if is_nvcc else "Clang"
     run.variables["CMAKE_CUDA_COMPILER_VERSION"] = (is_nvcc and dotted(toolkit)) or run.uncertainty.harmless()
     run.variables["CMAKE_CUDA_COMPILER_TOOLKIT_VERSION"] = run.variables["CMAKE_CUDA_COMPILER_VERSION"]
+    run.variables.setdefault("CMAKE_CUDA_COMPILE_OBJECT", _COMPILE_RULE)
     if from_environment := run.getenv("CUDAARCHS"):
         run.cache.setdefault("CMAKE_CUDA_ARCHITECTURES", given_value("CUDAARCHS", from_environment))
     if not run.value("CMAKE_CUDA_ARCHITECTURES") and run.policy(104):
