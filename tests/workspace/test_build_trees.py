@@ -145,3 +145,17 @@ def test_a_table_of_the_discarded_copy(folder):
     assert folder.alarms() == [("wrong-line-table", "fill.cuh", 1)]
     folder.sh("nvcc -dc -Xcompiler -fPIC -lineinfo -DBIG b.cu && nvcc -shared a.o b.o -o lib.so")
     assert folder.alarms() == []
+
+
+def test_a_unity_build_is_told_by_its_real_sources(folder):
+    folder.cmake("""
+        add_library(t kernel.cu other.cu)
+        set_target_properties(t PROPERTIES UNITY_BUILD ON)
+        target_compile_options(t PRIVATE -lineinfo)
+    """).build()
+    assert folder.states("other.cu")["Release"] == "lines"
+    assert "gets -lineinfo from CMakeLists.txt:5" in folder.hover("other.cu", "shift")
+    assert "gets -lineinfo from CMakeLists.txt:5" in folder.hover("kernel.cu", "scale")
+    assert "stale-binary" not in folder.rules()
+    folder.write("CMakeLists.txt", (folder / "CMakeLists.txt").read_text().replace("-lineinfo", "-w"))
+    assert "stale-binary" in folder.rules()

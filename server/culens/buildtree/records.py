@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import NamedTuple
 
 from culens.buildtree.commands import parse_command, target_of
@@ -47,4 +48,10 @@ class Records:
             parsed = parse_command(split_recorded(command), folder, self.files, self.toolkit)
             self._lines[command, folder] = parsed.line if parsed else None
         if line := self._lines[command, folder]:
-            self.compiles.append(Compile((source,), target_of(output), config, line, System.RECORDED, output))
+            for path in self._members(source):
+                self.compiles.append(Compile((path,), target_of(output), config, line, System.RECORDED, output))
+
+    def _members(self, source: str) -> list[str]:
+        """A unity build compiles a generated file that includes the real sources."""
+        text = self.text(source) if f".dir{os.sep}Unity{os.sep}unity_" in source else ""
+        return [self.path(name) for name in re.findall(r'#include "(.+)"', text)] if text else [source]

@@ -102,22 +102,25 @@ class BuildTree:
         return records
 
     @cached_property
-    def _by_output(self) -> dict[str, Compile]:
-        return {compile.output: compile for compile in self.records.compiles}
+    def _by_output(self) -> dict[str, list[Compile]]:
+        found: dict[str, list[Compile]] = {}
+        for compile in self.records.compiles:
+            found.setdefault(compile.output, []).append(compile)
+        return found
 
     def compiles_in(self, binary: str) -> list[Compile]:
         """The CUDA compiles whose code may be in a built file: its own, and those of the archives that it links."""
         found, seen, pending = [], {binary}, [binary]
         for path in pending:
             if path in self._by_output:
-                found.append(self._by_output[path])
+                found += self._by_output[path]
             elif (link := self.records.links.get(path)) and (path == binary or path.endswith((".a", ".lib"))):
                 pending += [name for name in link.inputs if name not in seen]
                 seen.update(link.inputs)
         return found
 
     def config_of(self, binary: str) -> str:
-        known = self.records.links.get(binary) or self._by_output.get(binary)
+        known = self.records.links.get(binary) or next(iter(self._by_output.get(binary, ())), None)
         parts = binary[len(self.folder) :].split(os.sep)
         return known.config if known else next((config for config in self.configs if config in parts), self.configs[0])
 
