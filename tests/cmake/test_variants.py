@@ -177,3 +177,12 @@ def test_a_fault_in_an_options_file_is_shown_there(folder):
     folder.write("options.txt", "-w\n-G\n")
     assert folder.alarms() == [("device-debug-in-release", "options.txt", 2)]
     assert ("device-debug-in-release", "options.txt", 2) in folder.build().alarms()
+
+
+def test_a_list_of_flags_in_a_preset_is_found_and_fixed(folder):
+    preset = {"name": "p", "cacheVariables": {"CMAKE_BUILD_TYPE": "Release", "CMAKE_CUDA_FLAGS": "-lineinfo;-O3"}}
+    folder.cmake("add_library(t kernel.cu)")
+    folder.write("CMakePresets.json", json.dumps({"version": 3, "configurePresets": [preset]}))
+    assert folder.alarms() == [("mangled-flag", "CMakePresets.json", 1)]
+    folder.fix(unsafe=False)
+    assert folder.states(preset="p") == {"Release": "lines"}

@@ -5,7 +5,8 @@ Level: warning.
 CMake says nothing about any of these:
 
 - `CUDA_NVCC_FLAGS` with native targets, or `CMAKE_CUDA_FLAGS` and compile options with FindCUDA targets;
-- a variable or property that nothing reads, such as `CMAKE_CUDA_FLAGS_Debug` or `CMAKE_NVCC_FLAGS`;
+- a variable or property that nothing reads, such as `CMAKE_CUDA_FLAGS_Debug` or `CMAKE_NVCC_FLAGS`, or a
+  variable of the project's own that is read under a misspelt name;
 - link options, compile definitions, and `CMAKE_CXX_FLAGS`;
 - `INTERFACE` alone, on a target whose own kernels were meant;
 - a source property set from another directory than the target's.
@@ -121,7 +122,14 @@ def _reason(snapshot: Snapshot, known: Fates, event: Event, victims: list[Planne
         return f"{name} is for the host {'linker' if 'LINKER' in name else 'compiler'}"
     if _FLAGS_NAME.fullmatch(name) or near_miss(name, _REAL_NAMES):
         return f"nothing reads a variable called {name}"
-    return ""
+    typo = _undefined_twin(snapshot, known, name) if write.place is Place.VARIABLE else ""
+    return f"nothing reads {name}, while ${{{typo}}} is read and never set" if typo else ""
+
+
+def _undefined_twin(snapshot: Snapshot, known: Fates, name: str) -> str:
+    text = "\n".join(source.text for source in survey.sources_of(snapshot, known.project))
+    twins = (other for other in re.findall(r"\$\{(\w+)\}", text) if other != name and near_miss(other, [name]))
+    return next((other for other in twins if not re.search(rf"(?<![\w{{]){other}\b", text)), "")
 
 
 def _may_go_native(snapshot: Snapshot, known: Fates, event: Event) -> bool:

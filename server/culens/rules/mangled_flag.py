@@ -33,6 +33,7 @@ from culens.cmake.arguments import split_list
 from culens.cmake.flags import SplitPair, breaks_the_shell
 from culens.cmake.generate import Build, Planned
 from culens.cmake.model import Place, Write
+from culens.cmake.project import Project
 from culens.cmake.syntax import Command
 from culens.cmake.targetflags import OPTIONS
 from culens.cmake.uncertain import is_certain, readable
@@ -43,6 +44,7 @@ from culens.nvcc.words import DEVICE_FLAGS, LINE_INFO, is_watched, watched_in
 from culens.rules.finding import Finding, Fix, Severity
 from culens.rules.support import edits, remedies, wording
 from culens.rules.support.survey import fate_of, gather
+from culens.text.paths import is_under
 from culens.text.source import Edit, Span
 from culens.text.traced import marks_of
 from culens.workspace.projects import projects
@@ -55,7 +57,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
     for project in projects(snapshot):
         seen: set[Command | None] = set()
         for build in project.judged:
-            yield from _broken_strings(build, seen)
+            yield from _broken_strings(project, build, seen)
             yield from _split_pairs(build, seen)
             yield from _crowded_at_the_device_link(build, seen)
     for word, flag, compiles in gather(snapshot, _split_expressions):
@@ -80,9 +82,12 @@ def _focus(write: Write) -> Span:
     return next((span for span in own if is_watched(span.text)), own[0] if own else write.site.command.name_span)
 
 
-def _broken_strings(build: Build, seen: set[Command | None]) -> Iterator[Finding]:
+def _broken_strings(project: Project, build: Build, seen: set[Command | None]) -> Iterator[Finding]:
     for variable, value, directory, fault in build.flags.mangled:
         compiles = [c for c in build.compiles if c.site.directory.within(directory) and c.device is Device.ERROR]
+        in_preset = next((span for _, span in marks_of(value) if span.path.endswith(".json")), None)
+        if compiles and in_preset and fault == ";" and ";" in dict(build.variant.defines).get(variable, ""):
+            yield _list_in_preset(in_preset, variable, compiles)
         for write in build.evaluation.writes if compiles else ():
             command = write.site.command
             adds_one = (
@@ -95,13 +100,31 @@ def _broken_strings(build: Build, seen: set[Command | None]) -> Iterator[Finding
                 continue
             seen.add(command)
             start = f"{variable} becomes '{readable(write.new).strip()[-80:]}'"
-            end = f"so the build fails for {wording.scope(compiles)}."
+            alike = [
+                other
+                for sibling in project.judged
+                if sibling.variant == build.variant and any(m[:2] == (variable, value) for m in sibling.flags.mangled)
+                for other in sibling.compiles
+                if other.device is Device.ERROR and is_under(other.site.directory.source_dir, directory.source_dir)
+            ]
+            end = f"so the build fails for {wording.scope(alike or compiles)}."
             if fault == ";":
                 message = f"{start}. It is a string, not a list: the semicolon ends the shell command, {end}"
                 yield _finding(_focus(write), message, "Separate the flags with spaces", _as_string(write), True)
             else:
                 message = f"{start}. Generator expressions are not evaluated there, {end}"
                 yield _finding(_focus(write), message, "Write it where it takes effect", _unwrapped(write), True)
+
+
+def _list_in_preset(word: Span, variable: str, compiles: list[Planned]) -> Finding:
+    text = word.source.text
+    value = Span(word.source, text.rfind('"', 0, word.start) + 1, text.find('"', word.end))
+    message = (
+        f"{variable} is a string, not a list: the semicolon ends the shell command, "
+        f"so the build fails for {wording.scope(compiles)}."
+    )
+    changes = [Edit(value, value.text.replace(";", " "))] * (";" in value.text)
+    return _finding(word, message, "Separate the flags with spaces", changes, True)
 
 
 def _as_string(write: Write) -> list[Edit]:

@@ -172,6 +172,8 @@ def overwrites(write: Write) -> bool:
 def keep_to_debug(fate: Fate | None, word: Span) -> list[Fix]:
     """The ways to take a -G out of optimised builds."""
     instead = Fix(f"Use -lineinfo instead of {word.text}", (Edit(word, "-lineinfo"),), safe=False)
+    if fate and fate.reached and all(compile.line.meaning.named("-lineinfo") for compile, _ in fate.reached):
+        instead = Fix(f"Remove {word.text}, which leaves -lineinfo", tuple(edits.remove([word])), safe=False)
     in_debug = [compile for compile, _ in fate.reached if compile.build_type.upper() == "DEBUG"] if fate else []
     if fate is None or not in_debug:
         return [instead]
