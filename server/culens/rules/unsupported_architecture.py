@@ -78,7 +78,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         word, refused, compiles = group[0]
         in_comment = compiles[0].system is System.COMMENT
         names = listing(span.text if other.as_property else other.name for span, other, _ in group)
-        reason = refused.reason
+        reason, several = refused.reason, " and " in names
         if refused.malformed:
             names = (
                 names
@@ -92,11 +92,11 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             )
         fixes = _respelled(group) if refused.malformed else _dropped(group)
         advice = "Respell it" if refused.malformed else "Drop it, or build with a toolkit that has it"
-        if len(group) > 1 and not refused.malformed:
+        if several and not refused.malformed:
             reason = re.sub(r"\bit\b", word.text if refused.as_property else refused.name, reason)
             advice = "Drop them, or build with a toolkit that has them"
         message = (
-            f"nvcc refuses the architecture{'s' * (len(group) > 1)} {names}, so the build fails for "
+            f"nvcc refuses the architecture{'s' * several} {names}, so the build fails for "
             f"{wording.scope(compiles)}: {reason}. {advice}."
         )
         yield Finding(NAME, Severity.INFO if in_comment else Severity.ERROR, word, message, fixes)
