@@ -67,16 +67,16 @@ def _identity(finding: Finding) -> tuple[str, str, str]:
 
 def _compatible(candidates: list[tuple[Finding, Fix]]) -> list[tuple[Finding, Fix]]:
     """A fix waits for the next round if it touches the line of another, or if its cause is about to be fixed."""
-    chosen, taken, causes = [], dict[tuple[Source, int], Edit](), set[Span]()
+    chosen, taken, causes = [], set[tuple[Source, int]](), set[Span]()
     for finding, fix in sorted(candidates, key=lambda candidate: NAMES.index(candidate[0].rule)):
         waits = any(related.span in causes for related in finding.related)
         causes.add(finding.span)
         lines = {
-            (edit.span.source, line): edit
+            (edit.span.source, line)
             for edit in fix.edits
             for line in range(edit.span.line, edit.span.source.position(edit.span.end)[0] + 2)
         }
-        if not (waits or lines.keys() & taken.keys()):
+        if not (waits or lines & taken):
             chosen.append((finding, fix))
             taken |= lines
     return chosen

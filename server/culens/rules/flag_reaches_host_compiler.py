@@ -84,11 +84,10 @@ def _other_nvcc_options(word: Span) -> list[Span]:
     command = edits.command_of(word)
     pieces: list[Span] = []
     for argument in command.arguments if command else ():
-        start = argument.content.start
         if "COMPILE_LANG" in argument.text or "SHELL:" in argument.text:
             pieces.append(argument.span)
         else:
-            pieces += [Span(word.source, start + m.start(1), start + m.end(1)) for m in _ITEM.finditer(argument.text)]
+            pieces += [argument.content.part(*item.span(1)) for item in _ITEM.finditer(argument.text)]
     options = [option for option in parse([piece.text for piece in pieces]) if option.name in REFUSED_BY_HOSTS]
     groups = [pieces[option.at : option.value_at + 1] for option in options]
     return [piece for group in groups if not any("$<" in piece.text for piece in group) for piece in group]

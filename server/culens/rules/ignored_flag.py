@@ -43,7 +43,7 @@ from culens.rules.support import remedies, survey, wording
 from culens.rules.support.relocation import relocate
 from culens.text.pattern import lazy
 from culens.text.spelling import near_miss
-from culens.text.traced import marks_of
+from culens.text.traced import offset_of
 from culens.workspace.projects import fates
 from culens.workspace.snapshot import Snapshot
 
@@ -79,7 +79,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
 
 def _is_data(fate: Fate, write: Write) -> bool:
     """The value of a macro, such as options that the program hands to NVRTC."""
-    before = next((write.new[:at] for at, span in marks_of(write.new) if span == fate.word), "")
+    before = write.new[: offset_of(write.new, fate.word)]
     defines = write.name.endswith("COMPILE_DEFINITIONS") and "=" in before.rpartition(";")[2]
     return defines or _MACRO_VALUE.search(before[-2000:]) is not None
 
@@ -128,7 +128,7 @@ def _reason(snapshot: Snapshot, known: Fates, event: Event, victims: list[Planne
 
 def _undefined_twin(snapshot: Snapshot, known: Fates, name: str) -> str:
     text = "\n".join(source.text for source in survey.sources_of(snapshot, known.project))
-    twins = (other for other in re.findall(r"\$\{(\w+)\}", text) if other != name and near_miss(other, [name]))
+    twins = (other for other in dict.fromkeys(re.findall(r"\$\{(\w+)\}", text)) if near_miss(other, [name]))
     return next((other for other in twins if not re.search(rf"(?<![\w{{]){other}\b", text)), "")
 
 

@@ -164,7 +164,7 @@ def _unwrapped(write: Write) -> list[Edit]:
     expression = next((node for node in genex.parse(command.span.text) if isinstance(node, genex.Expression)), None)
     if expression is None or write.place is not Place.VARIABLE or write.site.local:
         return []
-    span = Span(command.source, command.start + expression.start, command.start + expression.end)
+    span = command.span.part(expression.start, expression.end)
     simple = re.fullmatch(r"\$<\$<CONFIG:(\w+)>:([^$<>]*)>", span.text)
     if simple and write.site.cuda_enabled:
         line = edits.append(f"CMAKE_CUDA_FLAGS_{simple[1].upper()}", simple[2].replace(";", " "), command)
@@ -252,7 +252,7 @@ def _split_expression(word: Span, flag: Flag, compiles: list[Compile]) -> Findin
     changes = []
     for node in genex.parse(command.span.text) if command else ():
         if command and isinstance(node, genex.Expression):
-            span = Span(command.source, command.start + node.start, command.start + node.end)
+            span = command.span.part(node.start, node.end)
             if re.search(r"[\s;]|\$\{", span.text) and '"' not in span.text and span.source.text[span.start - 1] != '"':
                 changes.append(Edit(span, '"' + re.sub(r"\s+", ";", span.text) + '"'))
     if command and not command.span.overlaps(word):
@@ -310,11 +310,11 @@ def _commas(word: Span, flag: Flag, compiles: list[Compile]) -> Finding:
     changes = []
     if command and argument and flag.text in argument.text:
         trailing = re.finditer(r""",(?=[\s;")])""", command.span.text)
-        changes = [Edit(Span(word.source, command.start + m.start(), command.start + m.end()), "") for m in trailing]
-        flags, start = flag.text.rstrip(","), argument.content.start + argument.text.index(flag.text)
+        changes = [Edit(command.span.part(*comma.span()), "") for comma in trailing]
+        flags, start = flag.text.rstrip(","), argument.text.index(flag.text)
         as_list = flag.via in edits.LIST_CHANNELS or flag.via.startswith("CUDA_NVCC")
         glue = ";" if as_list else " " if argument.quoted else "\\ "
-        changes += [Edit(Span(word.source, start, start + len(flags)), flags.replace(",", glue))] * ("," in flags)
+        changes += [Edit(argument.content.part(start, start + len(flags)), flags.replace(",", glue))] * ("," in flags)
     message = f"Commas do not separate flags: nvcc is given '{flag.text}', and {outcome}."
     return _finding(word, message, "Take the commas out", changes, fails or flag.text.strip(",") in LINE_INFO)
 
@@ -340,7 +340,7 @@ def _one_argument(snapshot: Snapshot, word: Span, flag: Flag, compiles: list[Com
     changes = []
     if command and sink is command and (at := command.span.text.find(flag.text)) >= 0:
         words = flag.text.removeprefix("SHELL:").split()
-        span = Span(command.source, command.start + at, command.start + at + len(flag.text))
+        span = command.span.part(at, at + len(flag.text))
         separator = '" "' if command.name.startswith("add_custom") else ";"
         changes = [
             Edit(

@@ -85,6 +85,10 @@ class Span(NamedTuple):
     def holds(self, offset: int) -> bool:
         return self.start <= offset < self.end
 
+    def part(self, start: int, end: int) -> Span:
+        """A range of its text."""
+        return Span(self.source, self.start + start, self.start + end)
+
     def overlaps(self, other: Span) -> bool:
         return self.source is other.source and self.start < other.end and other.start < self.end
 

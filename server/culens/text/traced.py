@@ -30,6 +30,11 @@ def marks_of(value: str) -> Marks:
     return value.marks if type(value) is Traced else ()
 
 
+def offset_of(value: str, word: Span) -> int:
+    """Where a written word stands in a value; 0 if it does not."""
+    return next((at for at, span in marks_of(value) if span == word), 0)
+
+
 def join(separator: str, items: Sequence[str]) -> str:
     if len(items) == 1:
         return items[0]

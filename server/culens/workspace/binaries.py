@@ -66,11 +66,9 @@ def candidates(snapshot: Snapshot) -> list[str]:
         paths |= dict.fromkeys(glob.glob(pattern, recursive=True) or [pattern])
     linked: set[str] = set()
     for tree in found if paths else ():
+        is_asked = any(is_under(tree.folder, path) for path in (*snapshot.paths, *snapshot.settings.product_folders))
         for output, link in tree.records.links.items():
             if built := snapshot.files.stamp(output):
-                is_asked = any(
-                    is_under(tree.folder, path) for path in (*snapshot.paths, *snapshot.settings.product_folders)
-                )
                 paths |= {output: None} if is_asked else {}
                 linked.update(name for name in link.inputs if name.endswith((".o", ".obj")) and built[0])
     named = [path for path in snapshot.paths if path not in paths and not os.path.isdir(path)]

@@ -23,7 +23,7 @@ DEFAULT_FLAGS = {
     "RELWITHDEBINFO": "-O2 -g -DNDEBUG",
     "MINSIZEREL": "-O1 -DNDEBUG",
 }
-_COMPILE_RULE = "<CMAKE_CUDA_COMPILER> <DEFINES> <INCLUDES> <FLAGS> -x cu -c <SOURCE> -o <OBJECT>"
+_DEFAULT_COMPILE_RULE = "<CMAKE_CUDA_COMPILER> <DEFINES> <INCLUDES> <FLAGS> -x cu -c <SOURCE> -o <OBJECT>"
 _ENVIRONMENT_FLAGS = {"C": "CFLAGS", "CXX": "CXXFLAGS", "CUDA": "CUDAFLAGS"}
 _PLATFORMS = {
     "linux": ("Linux", ("UNIX", "LINUX"), "GNU"),
@@ -180,7 +180,7 @@ def _detect_cuda(run: Interpreter) -> None:
     run.variables["CMAKE_CUDA_COMPILER_ID"] = "NVIDIA" if is_nvcc else "Clang"
     run.variables["CMAKE_CUDA_COMPILER_VERSION"] = (is_nvcc and dotted(toolkit)) or run.uncertainty.harmless()
     run.variables["CMAKE_CUDA_COMPILER_TOOLKIT_VERSION"] = run.variables["CMAKE_CUDA_COMPILER_VERSION"]
-    run.variables.setdefault("CMAKE_CUDA_COMPILE_OBJECT", _COMPILE_RULE)
+    run.variables.setdefault("CMAKE_CUDA_COMPILE_OBJECT", _DEFAULT_COMPILE_RULE)
     if from_environment := run.getenv("CUDAARCHS"):
         run.cache.setdefault("CMAKE_CUDA_ARCHITECTURES", given_value("CUDAARCHS", from_environment))
     if not run.value("CMAKE_CUDA_ARCHITECTURES") and run.policy(104):

@@ -13,17 +13,16 @@ from culens.nvcc.words import DEVICE_DEBUG, watched_in
 from culens.rules.finding import Fix
 from culens.rules.support import edits, remedies
 from culens.text.source import Edit, Span
-from culens.text.traced import marks_of
+from culens.text.traced import marks_of, offset_of
 
 
 def conditions_on(word: Span, write: Write) -> str:
     """The generator conditions around a flag, other than those about languages and links."""
-    at = next((offset for offset, span in marks_of(write.new) if span == word), 0)
     command = edits.command_of(word)
     text, at = (
         (command.span.text, word.start - command.start)
         if command is write.site.command and command
-        else (write.new, at)
+        else (write.new, offset_of(write.new, word))
     )
     heads = [
         e.head[0] for e in genex.expressions_around(text, at) if e.head and isinstance(e.head[0], genex.Expression)
@@ -38,6 +37,11 @@ def _with_host_debug(words: Sequence[Span], write: Write) -> list[Span]:
     return own if all(span.text == "-g" or span in words for span in own) else list(words)
 
 
+def _belongs_in_debug(word: Span, command: Command) -> bool:
+    """A -G under an `if` has a condition of its own already."""
+    return word.text in DEVICE_DEBUG and not any(block.name == "if" for block in command.enclosing())
+
+
 def relocate(words: Sequence[Span], write: Write, victims: Sequence[Planned]) -> list[Fix]:
     """`write` is what put the flags in the wrong place; `victims` are the compiles that they were meant for."""
     command, system = write.site.command, victims[0].system
@@ -49,11 +53,10 @@ def relocate(words: Sequence[Span], write: Write, victims: Sequence[Planned]) ->
         changes, where = _to_target(words, removal, write, victims[0]), f"the options of target {victims[0].target}"
     else:
         conditions = conditions_on(words[0], write)
-        guarded = any(block.name == "if" for block in command.enclosing())
         config = remedies.config_named_by(write.name + conditions * ("NOT" not in conditions))
         lines, where = [], ""
         for word in words:
-            where = remedies.flags_variable(system, config or "Debug" * (word.text in DEVICE_DEBUG and not guarded))
+            where = remedies.flags_variable(system, config or "Debug" * _belongs_in_debug(word, command))
             early = system is System.NATIVE and not write.site.cuda_enabled
             lines.append(edits.append(where + "_INIT" * early, word.text, command))
         unclear = (conditions and not config) or write.place is Place.PARENT
@@ -74,11 +77,10 @@ def _swap(removal: list[Span] | None, command: Command, lines: list[str]) -> lis
 
 def _to_target(words: Sequence[Span], removal: list[Span] | None, write: Write, victim: Planned) -> list[Edit]:
     command = write.site.command
-    guarded = any(block.name == "if" for block in command.enclosing())
     flags = [
         (
             word.text,
-            conditions_on(word, write) or remedies.IN_DEBUG.expression * (word.text in DEVICE_DEBUG and not guarded),
+            conditions_on(word, write) or remedies.IN_DEBUG.expression * _belongs_in_debug(word, command),
         )
         for word in words
     ]
