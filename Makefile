@@ -4,7 +4,7 @@ BIN := $(CURDIR)/.venv/bin
 CUDA := $(CURDIR)/.venv/cuda
 WITH_TOOLS := PATH="$(BIN):$(CUDA)/bin:$$PATH"
 
-.PHONY: demo test lint docs bench vsix editors test-editors test-packaging clean
+.PHONY: demo test snapshots lint docs bench vsix editors test-editors test-packaging clean
 
 # The demo prefers an nvcc that is already installed. The tests always use the pinned one.
 demo: .venv/installed
@@ -12,6 +12,9 @@ demo: .venv/installed
 
 test: .venv/installed
 	$(WITH_TOOLS) pytest -q -n 2 --dist worksteal --ignore tests/editors --ignore tests/packaging $(ARGS)
+
+snapshots: .venv/installed
+	$(WITH_TOOLS) pytest -q tests/messages --snapshot-update
 
 lint: .venv/installed
 	$(BIN)/ruff check

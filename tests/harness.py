@@ -1,5 +1,6 @@
 """A folder to write a project into, build it for real, and ask culens about it."""
 
+import difflib
 import json
 import re
 import subprocess
@@ -8,14 +9,18 @@ import tempfile
 import textwrap
 from pathlib import Path
 
+import pytest
+
 from culens.binary.index import Index
 from culens.report.cmake_hover import hover_in_cmake
 from culens.report.document import as_markdown, as_plain
 from culens.report.source_hover import hover_in_source
+from culens.rules import registry
 from culens.rules.check import check
 from culens.rules.fixing import fix_all
 from culens.text.files import Files
 from culens.text.paths import is_cmake
+from culens.text.source import apply_edits
 from culens.text.writing import rewrite
 from culens.workspace.compiles import asked_compiles
 from culens.workspace.settings import Settings
@@ -41,6 +46,22 @@ STOCK = {
     "a.cu": '#include "fill.cuh"\nvoid a(float* p) { fill<<<1, 1>>>(p); }\n',
     "b.cu": '#include "fill.cuh"\nvoid b(float* p) { fill<<<1, 1>>>(p); }\n',
 }
+
+
+def cases(name):
+    """Those of tests/rules/NAME.cases, as parameters: the text, the states after the fix, and the defines."""
+    _, *parts = re.split(r"^=== (.*)\n", (REPOSITORY / f"tests/rules/{name}.cases").read_text(), flags=re.M)
+    found = []
+    for heading, text in zip(parts[::2], parts[1::2], strict=True):
+        title, states, defines = (part.strip() for part in (heading + "||").split("|")[:3])
+        pairs = [dict(pair.split("=") for pair in words.split()) for words in (states, defines)]
+        found.append(pytest.param(text, *pairs, id=title))
+    return found
+
+
+def examples(rule, language):
+    """The code blocks in a rule's documentation."""
+    return re.findall(rf"```{language}\n(.*?)```", registry.rule(rule).documentation, re.S)
 
 
 def run(*command, cwd=None, **options):
@@ -114,6 +135,21 @@ class Folder:
         for _, error in crashes:
             raise error
         return findings
+
+    def transcript(self, **settings):
+        """All that the findings say, with the lines that each fix would change."""
+        snapshot, lines = self.snapshot(**settings), []
+        for finding in check(snapshot).findings:
+            span = finding.span
+            lines.append(f"{snapshot.place(span)} '{span.text}' {finding.severity}[{finding.rule}] {finding.message}")
+            lines += [f"  {snapshot.place(place)} '{place.text}': {message}" for place, message in finding.related]
+            for fix in finding.fixes:
+                lines.append(f"  {'fix' if fix.safe else 'unsafe fix'}: {fix.title}")
+                for old in dict.fromkeys(edit.span.source for edit in fix.edits):
+                    new = apply_edits(old, [edit for edit in fix.edits if edit.span.source is old])
+                    changes = difflib.ndiff(old.text.splitlines(), new.splitlines())
+                    lines += ["    " + line for line in changes if line[0] in "+-"]
+        return "\n".join(lines).replace(str(self.path.parent), "<above>")
 
     def rules(self, **settings):
         return [finding.rule for finding in self.findings(**settings)]

@@ -1,19 +1,10 @@
-import re
-from pathlib import Path
-
 import pytest
 from cmakelang import lex, parse
 
-
-def cases(name):
-    _, *parts = re.split(r"^=== (.*)\n", Path(__file__).with_name(name).read_text(), flags=re.M)
-    for heading, text in zip(parts[::2], parts[1::2], strict=True):
-        title, states, defines = (part.strip() for part in (heading + "||").split("|")[:3])
-        pairs = [dict(pair.split("=") for pair in words.split()) for words in (states, defines)]
-        yield pytest.param(text, *pairs, id=title)
+from harness import cases
 
 
-@pytest.mark.parametrize(("text", "states", "defines"), list(cases("faults.cases")))
+@pytest.mark.parametrize(("text", "states", "defines"), cases("faults"))
 def test_fault_is_found_and_fixed(folder, request, text, states, defines):
     folder.cmake(text)
     own_flags = {name: value for name, value in defines.items() if name.endswith("FLAGS")}
@@ -28,7 +19,7 @@ def test_fault_is_found_and_fixed(folder, request, text, states, defines):
         assert {config: folder.really_built(config) for config in states} == states
 
 
-@pytest.mark.parametrize(("text", "states", "defines"), list(cases("quiet.cases")))
+@pytest.mark.parametrize(("text", "states", "defines"), cases("quiet"))
 def test_correct_project_gets_no_alarm(folder, text, states, defines):
     folder.cmake(text).settings = {"define": defines}
     assert folder.alarms() == []

@@ -6,17 +6,13 @@ import pytest
 
 from culens.report import manual
 from culens.rules import registry
-from harness import HEADER, REPOSITORY
-
-
-def blocks(name, language):
-    return re.findall(rf"```{language}\n(.*?)```", registry.rule(name).documentation, re.S)
+from harness import HEADER, REPOSITORY, examples
 
 
 @pytest.mark.parametrize("name", list(registry.TEXT_RULES))
 def test_example_in_cmake(folder, name):
-    bad, *good = blocks(name, "cmake")
-    for source in blocks(name, "cuda"):
+    bad, *good = examples(name, "cmake")
+    for source in examples(name, "cuda"):
         folder.write("kernel.cu", source)
     assert name in folder.cmake(bad).rules()
     if good:
@@ -27,9 +23,9 @@ def test_example_in_cmake(folder, name):
         assert folder.states()[config] == folder.really_built(config)
 
 
-@pytest.mark.parametrize("name", [name for name in registry.BINARY_RULES if blocks(name, "sh")])
+@pytest.mark.parametrize("name", [name for name in registry.BINARY_RULES if examples(name, "sh")])
 def test_example_on_binaries(folder, name):
-    (script,) = blocks(name, "sh")
+    (script,) = examples(name, "sh")
     if "cmake" in script:
         folder.cmake("add_library(kernels kernel.cu)")
     folder.sh(script)
