@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from culens.nvcc.meaning import interpret
+from culens.toolchain.meaning import interpret
 from harness import disassembled_state
 
 LINES = """

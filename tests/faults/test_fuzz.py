@@ -19,6 +19,7 @@ from culens.report.source_hover import hints, hover_in_source
 from culens.rules.check import check
 from culens.rules.suppression import ignoring
 from culens.text.source import Source, apply_edits
+from culens.workspace.projects import projects
 from culens.workspace.snapshot import Input
 from harness import FINDCUDA, HEADER, Folder
 
@@ -55,6 +56,9 @@ def assert_checks(folder, text):
     findings, crashes = check(snapshot)
     for _, error in crashes:
         raise error
+    for project in projects(snapshot):
+        for error in project.first.bugs.values():
+            raise error
     for finding in findings:
         hover_in_cmake(snapshot, source, finding.span.start)
         for fix in (*finding.fixes, *filter(None, [ignoring(finding)])) if not parse(source).errors else ():

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import IO
 
+from culens import limits
 from culens.binary import elf, fatbin, ptx
 from culens.binary.cubin import Cubin
 from culens.binary.model import ARCHIVE, LINKED, OBJECT, PTX, SASS, BinaryError, Image, Payload
@@ -17,7 +18,6 @@ from culens.binary.sniff import HEAD_BYTES, kind_of
 from culens.text.files import Stamp, stamp
 from culens.text.pattern import lazy
 
-MAX_MEMBER_BYTES = 8 << 30
 _UNIT = lazy(rb"tmpxft_[0-9a-f]+_[0-9a-f]+-\d+_([^\0]*?)(?:\.compute_\w+)?\.cudafe1\.cpp")
 _ALLOCATED, _EXECUTABLE = 2, 4
 _PE_CODE, _PE_DISCARDABLE = 0x20, 0x02000000
@@ -49,7 +49,8 @@ class Opened(ExitStack):
     def _open(self, member: str) -> IO[bytes]:
         path = os.path.join(os.path.dirname(self.path), member) if member else self.path
         found = stamp(path)
-        self.outside += [(path, found)] * bool(member)
+        if member:
+            self.outside.append((path, found))
         if found is None:
             raise BinaryError(f"its member {member} is missing" if member else "it is not a regular file")
         return self.enter_context(open(path, "rb"))
@@ -64,7 +65,8 @@ class Opened(ExitStack):
         try:
             with zipfile.ZipFile(self.path) as wheel:
                 info = wheel.getinfo(member)
-                if info.file_size > min(MAX_MEMBER_BYTES, max(200 * info.compress_size, 64 << 20)):
+                plausible = max(limits.WHEEL_MEMBER_RATIO * info.compress_size, limits.WHEEL_MEMBER_FREE_BYTES)
+                if info.file_size > min(limits.WHEEL_MEMBER_BYTES, plausible):
                     raise BinaryError(f"{member} claims to unpack to {info.file_size:,} bytes, which is not plausible")
                 with wheel.open(info) as packed:
                     shutil.copyfileobj(packed, copy, 1 << 20)
@@ -95,7 +97,10 @@ class Finder:
                 self.opened.forget(member)
         else:
             yield list(self._images(region, "", ""))
-        self.rank = ARCHIVE if kind in ("thin", "archive") else LINKED if kind == "zip" else self.rank
+        if kind in ("thin", "archive"):
+            self.rank = ARCHIVE
+        elif kind == "zip":
+            self.rank = LINKED
 
     def _member(self, path: str, member: str, region: Region | None) -> list[Image]:
         """A damaged member costs only its own answer."""
@@ -133,7 +138,9 @@ class Finder:
             )
             return
         sections = {"elf": self._elf_sections, "pe": self._coff_sections, "coff": self._coff_sections}.get(kind or "")
-        found = sections(region) if sections else {"fatbin": [region]} if kind == "fatbin" else {}
+        found = sections(region) if sections else {}
+        if kind == "fatbin":
+            found["fatbin"] = [region]
         # Code from before the device link is what runs only if nothing else is there.
         own = found.get("fatbin") or found.get("relocatable", [])
         linked = "fatbin" in found and "relocatable" in found
@@ -162,11 +169,11 @@ class Finder:
         for section in map(host.section, range(len(host))):
             if section.type == elf.PROGBITS and section.flags & (_ALLOCATED | _EXECUTABLE) == _ALLOCATED:
                 role = _role(host.name(section))
-                if role and (section.size > 80 or role != "data"):
+                if role and (section.size > fatbin.EMPTY_BYTES or role != "data"):
                     found.setdefault(role, []).append(region.part(section.offset, section.size))
         if found.keys() - {"data"} and (symbols := host.first_of_type(elf.SYMTAB)):
             strings = host.section(symbols.link)
-            for _, chunk in region.part(strings.offset, strings.size).chunks(0, 300):
+            for _, chunk in region.part(strings.offset, strings.size).chunks(0, limits.LOOK_AROUND):
                 self.units.update(stem.decode("utf-8", "surrogateescape") for stem in _UNIT.findall(chunk))
         return found
 
@@ -214,5 +221,5 @@ def _members(region: Region, thin: bool) -> Iterator[tuple[str, Region]]:
             yield os.fsdecode(part.read(0, length).rstrip(b"\0")), part.part(length, size - length)
         elif name not in (b"/", b"/SYM64/"):
             if name[1:].isdigit() and name[:1] == b"/":
-                name = re.split(b"[\n\0]", long_names[int(name[1:]) :][:4096], maxsplit=1)[0]
+                name = re.split(b"[\n\0]", long_names[int(name[1:]) :][: limits.RECORDED_TEXT_BYTES], maxsplit=1)[0]
             yield os.fsdecode(name.removesuffix(b"/")), part

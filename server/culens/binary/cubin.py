@@ -13,6 +13,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from culens import limits
 from culens.binary.elf import MACHINE_CUDA, MAGIC, SYMTAB, Elf
 from culens.binary.linetable import LineTable
 from culens.binary.model import DEBUG, LINES, NONE, BinaryError, Image, SourceFile
@@ -70,10 +71,12 @@ class Cubin:
         """For a bare cubin. In a fatbin, the entry says."""
         elf = self.elf
         if elf.header[8] < 8:
-            return f"sm_{elf.flags & 0xFF}" + "a" * bool(elf.flags & 0x800)
+            return f"sm_{elf.flags & 0xFF}" + ("a" if elf.flags & 0x800 else "")
+        arch = f"sm_{elf.flags >> 8 & 0xFF}"
+        if re.search(rb"-arch sm_\d+f", elf.named(b".note.nv.tkinfo")):
+            return arch + "f"
         specific = any(attribute == 9 and value[0] == 1 for attribute, value in _records(elf.named(b".nv.compat")))
-        family = re.search(rb"-arch sm_\d+f", elf.named(b".note.nv.tkinfo"))
-        return f"sm_{elf.flags >> 8 & 0xFF}" + ("f" if family else "a" if specific else "")
+        return arch + "a" if specific else arch
 
     @cached_property
     def sequences(self) -> list[tuple[int, int]]:
@@ -93,9 +96,8 @@ class Cubin:
         starts = {symbol: offset for offset, symbol in reversed(self.sequences)}
         info = self.elf.index(b".debug_info")
         debug = {symbol for _, symbol in self.elf.relocations(info)} if info else set()
-        image = image._replace(
-            states="".join([(DEBUG if k in debug else LINES) if k in starts else NONE for k in self.kernels])
-        )
+        states = dict.fromkeys(starts, LINES) | dict.fromkeys(debug.intersection(starts), DEBUG)
+        image = image._replace(states="".join([states.get(kernel, NONE) for kernel in self.kernels]))
         files = {file: None for unit in self.table.units for file in unit.files}
         numbers = {file: number for number, file in enumerate(files)}
         origins: list[int] = []
@@ -119,7 +121,7 @@ class Cubin:
             found = set()
             for line, caller in {(row.line, row.caller) for row in rows if row.file in files and row.line}:
                 calls: list[tuple[str, int]] = []
-                while 0 <= caller < len(rows) and len(calls) < 100:
+                while 0 <= caller < len(rows) and len(calls) < limits.CALLERS:
                     calls.append((unit.files[rows[caller].file].path, rows[caller].line))
                     caller = rows[caller].caller
                 found.add((line, tuple(calls)))

@@ -7,14 +7,17 @@ import threading
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from culens import limits
 from culens.binary.model import LTO, PTX, SASS, BinaryError, Payload
-from culens.binary.region import MAX_IMAGE_BYTES, Region
+from culens.binary.region import Region
 
 MAGIC = b"\x50\xed\x55\xba\x01\x00\x10\x00"
+EMPTY_BYTES = 80
+"""The headers of a container with one entry."""
 _ENTRY = struct.Struct("<HHIQIIHHIIIQQQ")
 _KINDS = {1: (PTX, "compute"), 2: (SASS, "sm"), 8: (LTO, "lto")}
 _LZ4, _ZSTD, _SUFFIX_A, _SUFFIX_F = 0x2000, 0x8000, 0x100000, 0x200000
-_MOST_COMPRESSED = {"lz4": 256, "zstd": 50_000}
+_MOST_COMPRESSED = {"lz4": limits.LZ4_RATIO, "zstd": limits.ZSTD_RATIO}
 _scratch = threading.local()
 
 
@@ -55,14 +58,25 @@ def _entries(region: Region) -> Iterator[Entry]:
         region.check(at + header, stored)
         if kind in _KINDS:
             name, prefix = _KINDS[kind]
-            arch = f"{prefix}_{number}" + ("a" if flags & _SUFFIX_A else "f" if flags & _SUFFIX_F else "")
-            codec = "zstd" if flags & _ZSTD else "lz4" if flags & _LZ4 else ""
+            arch = f"{prefix}_{number}" + _by_flag(flags, {_SUFFIX_A: "a", _SUFFIX_F: "f"})
+            codec = _by_flag(flags, {_ZSTD: "zstd", _LZ4: "lz4"})
             options = ""
             if name == LTO and options_at:
                 start, length = struct.unpack("<II", region.read(at + options_at, 8))
-                options = region.read(at + start, min(length, 4096)).decode("ascii", "replace").strip("\0 ")
+                options = (
+                    region.read(at + start, min(length, limits.RECORDED_TEXT_BYTES))
+                    .decode("ascii", "replace")
+                    .strip("\0 ")
+                )
             yield Entry(name, arch, region.start + at + header, exact if codec else stored, codec, size, options)
         at += header + stored
+
+
+def _by_flag(flags: int, meanings: dict[int, str]) -> str:
+    for bit, meaning in meanings.items():
+        if flags & bit:
+            return meaning
+    return ""
 
 
 def unpack(file: Region, payload: Payload, reuse: bool = False) -> memoryview:
@@ -70,7 +84,7 @@ def unpack(file: Region, payload: Payload, reuse: bool = False) -> memoryview:
     data = file.read(payload.offset, payload.stored)
     if not payload.codec:
         return memoryview(data)
-    if payload.size > min(MAX_IMAGE_BYTES, payload.stored * _MOST_COMPRESSED[payload.codec]):
+    if payload.size > min(limits.IMAGE_BYTES, payload.stored * _MOST_COMPRESSED[payload.codec]):
         raise BinaryError(f"a part of it claims to unpack to {payload.size:,} bytes, which is not plausible")
     import cramjam
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from culens.errors import InputError
-from culens.nvcc.meaning import Device
 from culens.text.files import Stamp
+from culens.toolchain.meaning import Device
 
 SASS, PTX, LTO = "sass", "ptx", "lto"
 NONE, LINES, DEBUG = "n", "l", "d"

@@ -6,11 +6,11 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from culens import limits
 from culens.text.pattern import lazy
 
 _STATIC = lazy(r"__nv_static_(\d{1,4})_")
 _BRACKET = lazy(r"operator(?:\(\)|<<?=?|>>?=?|->)|->|[<>()]")
-_LONGEST_SYMBOL = 1 << 15
 ANONYMOUS = "(anonymous namespace)"
 
 
@@ -35,13 +35,14 @@ class Name(NamedTuple):
         ):
             if len(text) <= width:
                 return text
-        return text[: max(width - 2, len(self.base) + 1)] + "\u2026" + ">" * bool(template)
+        cut = text[: max(width - 2, len(self.base) + 1)] + "\u2026"
+        return cut + ">" if template else cut
 
 
 def demangle(symbol: str) -> str:
     if static := _STATIC.match(symbol):  # the module's id may itself hold "_Z", so it goes by its length
         symbol = symbol[static.end() + int(static[1]) + 1 :]
-    if not symbol.startswith("_Z") or len(symbol) > _LONGEST_SYMBOL:
+    if not symbol.startswith("_Z") or len(symbol) > limits.SYMBOL_BYTES:
         return symbol
     import pycxxfilt
 
@@ -76,7 +77,8 @@ def parse_name(symbol: str) -> Name:
             start, depth = start if depth else match.start(), depth + 1
         elif match[0] in (">", ")") and depth:
             depth -= 1
-            groups += [(start, match.end())] * (depth == 0)
+            if depth == 0:
+                groups.append((start, match.end()))
     if not groups or groups[-1][1] != len(text):
         return Name((), text, "", None)
     end = opening = groups[-1][0]
@@ -94,7 +96,7 @@ def _unqualified(text: str) -> str:
 def _outer_arguments(template: str) -> str:
     """Template arguments without their own brackets: `<update(...)::lambda(int)>` becomes `<update::lambda>`."""
     inner = template[1:-1]
-    for _ in range(50):
+    for _ in range(limits.TEMPLATE_DEPTH):
         inner, count = re.subn(r"<[^<>()]*>|\([^<>()]*\)(?: const)?", "", inner)
         if not count:
             break

@@ -71,7 +71,8 @@ def uses(text: Text, wanted: Collection[SourceFile]) -> Iterator[Use]:
         kind, name, opening = function.groups()
         position = _body_end(text, function.end()) if opening == b"{" else function.end()
         body = bytes(text[function.end() : position])
-        kernels += [name] * (kind == b"entry" and opening == b"{")
+        if kind == b"entry" and opening == b"{":
+            kernels.append(name)
         calls[name] = set(re.findall(rb"\bcall[.\w]*\s+(?:\([^)]*\),\s*)?([\w$]+)", body))
         own[name] = {
             (int(line), ((files[outer].path, int(at)),) if outer in files else ())

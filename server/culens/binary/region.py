@@ -6,9 +6,9 @@ import threading
 from collections.abc import Iterator
 from typing import IO
 
+from culens import limits
 from culens.binary.model import BinaryError
 
-MAX_IMAGE_BYTES = 1 << 30
 _CHUNK = 1 << 20
 
 
@@ -29,7 +29,7 @@ class Region:
 
     def read(self, offset: int, size: int) -> bytes:
         self.check(offset, size)
-        if size > MAX_IMAGE_BYTES:
+        if size > limits.IMAGE_BYTES:
             raise BinaryError(f"a part of it claims {size:,} bytes, over the limit of 1 GiB")
         with self._lock:
             self.file.seek(self.start + offset)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from culens.nvcc.compile import CommandLine, Flag, compiler_named, options_and_sources
-from culens.nvcc.options_files import with_options_files
-from culens.nvcc.toolkit import Version
+from culens import limits
 from culens.text.files import Files
+from culens.toolchain.compile import CommandLine, Flag, compiler_named, options_and_sources
+from culens.toolchain.options_files import with_options_files
+from culens.toolchain.toolkit import Version
 
 
 class Parsed(NamedTuple):
@@ -19,7 +20,7 @@ class Parsed(NamedTuple):
 
 def parse_command(words: list[str], folder: str, files: Files, toolkit: Version) -> Parsed | None:
     """None unless it compiles CUDA. A launcher such as ccache may stand before the compiler."""
-    at = next((at for at, word in enumerate(words[:8]) if compiler_named(word)), None)
+    at = next((at for at, word in enumerate(words[: limits.LAUNCHER_WORDS]) if compiler_named(word)), None)
     if at is None:
         return None
     given = [Flag.of(word) for word in words[at + 1 :]]

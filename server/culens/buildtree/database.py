@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import os
 
+from culens import limits
 from culens.buildtree.commands import parse_command, target_of
 from culens.errors import InputError
-from culens.nvcc.compile import Compile, System
-from culens.nvcc.shell import split_recorded
-from culens.nvcc.toolkit import Version
-from culens.nvcc.words import literal
 from culens.text import jsontext
 from culens.text.files import Files
 from culens.text.source import Source
+from culens.toolchain.compile import Compile, System
+from culens.toolchain.shell import split_recorded
+from culens.toolchain.toolkit import Version
+from culens.toolchain.words import literal
 
 
 def _mark_cuda_flags(source: Source, start: int, end: int) -> str:
     """Marking is the slow part, and a long command for another compiler needs none."""
     text = source.text
-    wanted = end - start < 200 or text.find("nvcc", start, end) >= 0 or text.find("cuda", start, end) >= 0
+    wanted = (
+        end - start < limits.LOOK_AROUND or text.find("nvcc", start, end) >= 0 or text.find("cuda", start, end) >= 0
+    )
     return literal(source, start, end) if wanted else ""
 
 

@@ -6,8 +6,8 @@ import os
 import re
 
 from culens.buildtree.records import OBJECT, SOURCE, Link, Records
-from culens.nvcc.shell import split_recorded
 from culens.text.pattern import lazy
+from culens.toolchain.shell import split_recorded
 
 _COMPILE = lazy(r'^\t(?:cd (?:/d )?("[^"]*"|\S+) && )?(.*\$\(CUDA_FLAGS\).*)', re.M)
 _FILES = lazy(r'(.*?)(?: -MD -MT .*? -MF (?:"[^"]*"|\S+))?( -x cu.*? -d?c) ("[^"]*"|\S+) -o ("[^"]*"|\S+)')

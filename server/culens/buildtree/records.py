@@ -7,10 +7,10 @@ import re
 from typing import NamedTuple
 
 from culens.buildtree.commands import parse_command, target_of
-from culens.nvcc.compile import CommandLine, Compile, System
-from culens.nvcc.shell import split_recorded
-from culens.nvcc.toolkit import Version
 from culens.text.files import Files
+from culens.toolchain.compile import CommandLine, Compile, System
+from culens.toolchain.shell import split_recorded
+from culens.toolchain.toolkit import Version
 
 SOURCE, OBJECT = "SOURCE.cu", "OBJECT.o"
 """Stand-ins, so that the sources of a target share one parse of their command."""

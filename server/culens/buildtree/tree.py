@@ -6,16 +6,17 @@ import os
 import re
 from functools import cached_property
 
+from culens import limits
 from culens.buildtree import makefiles, ninja
 from culens.buildtree.database import read_database
 from culens.buildtree.records import Records
 from culens.cmake.model import Variant
 from culens.errors import InputError
-from culens.nvcc.compile import Compile
-from culens.nvcc.toolkit import Version, parse_version
-from culens.nvcc.words import literal
-from culens.text.files import MAX_TEXT_BYTES, Files
+from culens.text.files import Files
 from culens.text.pattern import lazy
+from culens.toolchain.compile import Compile
+from culens.toolchain.toolkit import Version, parse_version
+from culens.toolchain.words import literal
 
 CACHE_NAME = "CMakeCache.txt"
 DATABASE_NAME = "compile_commands.json"
@@ -130,7 +131,9 @@ class BuildTree:
         if self.files.stamp(path):
             try:
                 with open(path, "rb") as file:
-                    data = file.read(4 * MAX_TEXT_BYTES if os.path.getsize(path) > MAX_TEXT_BYTES else -1)
+                    data = file.read(
+                        4 * limits.TEXT_FILE_BYTES if os.path.getsize(path) > limits.TEXT_FILE_BYTES else -1
+                    )
             except OSError:
                 pass
         log = ninja.DependencyLog(data)

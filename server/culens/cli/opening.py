@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from argparse import Namespace
 
+from culens import limits
 from culens.binary.index import Index
 from culens.binary.sniff import kind_of_file
 from culens.cli.console import ProgressBar
 from culens.errors import InputError
-from culens.text.files import MAX_TEXT_BYTES, Files, stamp
+from culens.text.files import Files, stamp
 from culens.text.paths import PRESET_NAMES, is_cmake, is_code
 from culens.workspace.binaries import Built, built
 from culens.workspace.settings import load_settings
@@ -31,8 +32,8 @@ def _located(name: str, binaries_only: bool) -> str:
     if found is None:
         raise InputError(f"{name}: not a regular file")
     if not binaries_only and (is_cmake(path) or is_code(path) or os.path.basename(path) in _TEXT_NAMES):
-        if found[0] > MAX_TEXT_BYTES:
-            raise InputError(f"{name}: larger than the limit of {MAX_TEXT_BYTES >> 20} MB for a text file")
+        if found[0] > limits.TEXT_FILE_BYTES:
+            raise InputError(f"{name}: larger than the limit of {limits.TEXT_FILE_BYTES >> 20} MB for a text file")
     elif kind_of_file(path) is None:
         raise InputError(f"{name}: {_NO_BINARY}" + ", and no CMake file or CUDA source" * (not binaries_only))
     return os.path.dirname(path) if os.path.basename(path) == "CMakeLists.txt" else path

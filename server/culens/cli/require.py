@@ -9,12 +9,12 @@ from culens.binary.names import parse_name
 from culens.cli.opening import looked_in
 from culens.cmake.generate import Planned
 from culens.errors import InputError
-from culens.nvcc.meaning import Device
 from culens.report.kernels import LINK_TIME, NameFilter
 from culens.report.states import LONG
 from culens.rules.finding import Finding, Severity
 from culens.text.source import Span
 from culens.text.spelling import counted, listing
+from culens.toolchain.meaning import Device
 from culens.workspace.binaries import asked_binaries, built
 from culens.workspace.compiles import asked_compiles
 from culens.workspace.snapshot import Snapshot

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from culens.nvcc.words import literal
 from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 from culens.text.traced import carve, join, retrace, split
+from culens.toolchain.words import literal
 
 _ELEMENT = r"""[^\s()\#"\\$]++|\$\(\w*\)|\$|\\."""
 _TOKEN = lazy(
@@ -20,6 +20,7 @@ _TOKEN = lazy(
 _SPECIAL = lazy(r"\\\r\n|\\.|\r\n|\$(?:ENV|CACHE)?\{|\}|[\U000f0000-\U0010ffff]", re.S)
 _SIMPLE_REFERENCE = lazy(r"\$\{([\w./+-]+)\}")
 _ESCAPES = {"\\t": "\t", "\\n": "\n", "\\r": "\r", "\\;": "\\;", "\\\n": "", "\\\r\n": "", "\r\n": "\n"}
+_LINE_END = lazy(r"\r?\n")
 _LIST_SPECIAL = lazy(r"\\;|[\[\];]")
 
 
@@ -46,7 +47,8 @@ class Argument:
         """The name, if it is one plain reference and nothing else."""
         _, first, last = self.content
         if kind == "bracket":
-            first += source.text.startswith("\n", first) + 2 * source.text.startswith("\r\n", first)
+            if line_end := _LINE_END.match(source.text, first):  # CMake drops one that follows the bracket
+                first = line_end.end()
             self.template: Template = (join("\n", split(literal(source, first, last), "\r\n")),)
         else:
             self.template = compile_template(source, first, last)
@@ -66,8 +68,12 @@ class Argument:
     def content(self) -> Span:
         """Without its quotes or brackets."""
         text = self.source.text
-        margin = 0 if not self.quoted else 1 if text[self.start] == '"' else text.index("[", self.start + 1) + 1
-        margin -= self.start if margin > 1 else 0
+        if not self.quoted:
+            margin = 0
+        elif text[self.start] == '"':
+            margin = 1
+        else:
+            margin = text.index("[", self.start + 1) + 1 - self.start
         return Span(self.source, self.start + margin, self.end - margin)
 
     @property

@@ -9,6 +9,7 @@ from collections.abc import Callable, Container
 from functools import lru_cache
 from typing import Any
 
+from culens import limits
 from culens.cmake import patterns
 from culens.cmake.arguments import split_list
 from culens.cmake.state import State
@@ -65,7 +66,7 @@ def _version(text: str) -> tuple[int, ...]:
 
 
 def _number(match: re.Match[str]) -> float:
-    return float.fromhex(match[0][:200]) if "x" in match[0].lower() else float(match[0])
+    return float.fromhex(match[0][: limits.NUMBER_DIGITS]) if "x" in match[0].lower() else float(match[0])
 
 
 def compare(operation: str, left: str, right: str) -> bool:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import sys
 
-from culens.cmake.budget import Exhausted
 from culens.cmake.commands import HANDLERS
 from culens.cmake.commands.flow import run_directory
 from culens.cmake.commands.foreign import unknown_command
 from culens.cmake.commands.project import imply_project, start
 from culens.cmake.commands.targets import INCLUDE_COMMANDS
+from culens.cmake.errors import (
+    Exhausted,
+)
 from culens.cmake.interpreter import Interpreter
 from culens.cmake.model import Evaluation, Host, Variant
 from culens.cmake.syntax import parse

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from culens.cmake import budget
+from culens import limits
 from culens.cmake.arguments import Argument, Template, compile_template, split_list
 from culens.cmake.model import Evaluation, Host
-from culens.cmake.state import State
+from culens.cmake.state import LONG_VALUE, State
 from culens.cmake.syntax import Command
 from culens.cmake.uncertain import is_certain
 from culens.text.source import Source
@@ -42,7 +42,7 @@ class Expander(State):
             value = self.get(argument.variable) or ""
         else:
             value = self.fill(argument.template)
-        if len(value) > 1024:
+        if len(value) > LONG_VALUE:
             self.charge(value)
         return value
 
@@ -62,12 +62,16 @@ class Expander(State):
                 value = self.lookup(domain, name) if domain else self.get(name) or ""
             pieces.append(value)
             length += len(value)
-            if length > budget.MAX_VALUE_LENGTH:
+            if length > limits.VALUE_BYTES:
                 self.charge("".join(pieces))
         return join("", pieces)
 
     def lookup(self, domain: str, name: str) -> str:
-        return (self.getenv(name) if domain == "ENV" else self.cache.get(name) if domain else self.get(name)) or ""
+        if domain == "ENV":
+            return self.getenv(name) or ""
+        if domain == "CACHE":
+            return self.cache.get(name, "")
+        return self.value(name)
 
     def _lookup_uncertain(self, domain: str, name: str) -> str:
         forms = self.uncertainty.alternatives(name)

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from culens.cmake.generate import Planned
 from culens.cmake.model import Evaluation, Write
 from culens.cmake.project import Project
-from culens.nvcc.compile import CommandLine, Flag, System
-from culens.nvcc.words import DEVICE_DEBUG, watched_in
 from culens.text.source import Span
 from culens.text.traced import marks_of
+from culens.toolchain.compile import CommandLine, Flag, System
+from culens.toolchain.options import DEVICE_DEBUG
+from culens.toolchain.words import watched_in
 
 
 class Event(NamedTuple):

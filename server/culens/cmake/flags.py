@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from culens.cmake.arguments import split_list
 from culens.cmake.conditions import is_false
-from culens.cmake.uncertain import Cause, Uncertainty, has_opaque, is_certain, negation, readable
-from culens.nvcc.compile import ALWAYS, Flag, Guard
-from culens.nvcc.options import WITH_VALUE
-from culens.nvcc.shell import split_command
+from culens.cmake.uncertain import ANY_FLAGS, Cause, Uncertainty, has_opaque, is_certain, negation, readable
 from culens.text.traced import concat, cut, join, marks_of, split, traced
+from culens.toolchain.compile import ALWAYS, Flag, Guard
+from culens.toolchain.options import WITH_VALUE
+from culens.toolchain.shell import split_command
+from culens.toolchain.words import bears_on_state
 
 ARCHITECTURES = "CUDA_ARCHITECTURES"
 _SAME_IF_FORWARDED = ("-Xcompiler", "-D", "-I")
@@ -34,15 +35,16 @@ def breaks_the_shell(value: str) -> str:
     if "$<" in value and is_certain(value):
         return "$<"
     bare = re.sub(r"""\\.|"[^"]*"|'[^']*'""", "x", value)
-    return ";" * any(is_certain(word) for word in bare.split() if ";" in word)
+    return ";" if any(is_certain(word) for word in bare.split() if ";" in word) else ""
 
 
 class FlagMaker:
     """Makes flags for a command that exists under `truths`."""
 
-    def __init__(self, uncertainty: Uncertainty, truths: Guard, causes: set[Cause]) -> None:
+    def __init__(self, uncertainty: Uncertainty, truths: Guard, compiler: str, causes: set[Cause]) -> None:
         self.uncertainty = uncertainty
         self.truths = truths
+        self.compiler = compiler
         self.causes = causes
 
     def forms(self, item: str) -> list[tuple[Guard, str]]:
@@ -50,8 +52,8 @@ class FlagMaker:
             return [(ALWAYS, item)]
         forms = self.uncertainty.alternatives(self.uncertainty.given(item, self.truths))
         if forms is None:
-            may_matter = re.search("-G|line-?info", item) or has_opaque(item)
-            return [(ALWAYS, "\U0010ffff" if may_matter else self.uncertainty.harmless())]
+            may_matter = bears_on_state(item, self.compiler) or has_opaque(item)
+            return [(ALWAYS, ANY_FLAGS if may_matter else self.uncertainty.harmless())]
         return [(guard, form) for guard, form in forms if form and not guard & negation(self.truths)]
 
     def each(self, items: Iterable[str], via: str) -> list[Flag]:
@@ -107,7 +109,8 @@ class FlagMaker:
                 text = f"--cuda-gpu-arch=sm_{number}"
             else:
                 real = f"lto_{number}" if lto else f"sm_{number}"
-                codes = [f"compute_{number}"] * (kind != "real") + [real] * (kind != "virtual")
+                virtual = f"compute_{number}"
+                codes = {"real": [real], "virtual": [virtual]}.get(kind, [virtual, real])
                 text = f"--generate-code=arch=compute_{number},code=[{','.join(codes)}]"
             flags.append(flag._replace(text=text, opaque=False))
         return flags

@@ -12,7 +12,9 @@ from culens.cmake.model import CustomCall, Evaluation, Host, Site, Target, Wrapp
 from culens.cmake.sources import GENERATED, UNKNOWN, by_language
 from culens.cmake.targetflags import OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS, Gathered, TargetFlags
 from culens.cmake.uncertain import is_certain, readable
-from culens.nvcc.compile import (
+from culens.text.paths import is_under
+from culens.text.source import Source
+from culens.toolchain.compile import (
     CommandLine,
     Compile,
     Flag,
@@ -20,10 +22,8 @@ from culens.nvcc.compile import (
     environment_flags,
     options_and_sources,
 )
-from culens.nvcc.meaning import Device
-from culens.nvcc.options_files import with_options_files
-from culens.text.paths import is_under
-from culens.text.source import Source
+from culens.toolchain.meaning import Device
+from culens.toolchain.options_files import with_options_files
 
 _NOTHING = Gathered(())
 _SEPARABLE = Flag("-rdc=true")
@@ -129,7 +129,7 @@ class Build:
         for path in cuda if special else ():
             own = self.flags.of_source(target, special[path], "CUDA") if path in special else _NOTHING
             groups.setdefault(own, []).append(path)
-        separable = (_SEPARABLE,) * is_true(target.get("CUDA_SEPARABLE_COMPILATION"))
+        separable = (_SEPARABLE,) if is_true(target.get("CUDA_SEPARABLE_COMPILATION")) else ()
         for own, paths in groups.items():
             gathered = Gathered(shared.flags + own.flags + separable, shared.broken or own.broken)
             self._plan(target.site, target, paths, gathered, System.NATIVE)

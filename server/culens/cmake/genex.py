@@ -7,18 +7,21 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from culens import limits
 from culens.cmake import patterns
 from culens.cmake.arguments import split_list
-from culens.cmake.budget import Exhausted
 from culens.cmake.commands.lists import list_expression
 from culens.cmake.commands.strings import CONVERSIONS
 from culens.cmake.conditions import COMPARISONS, compare, is_false
+from culens.cmake.errors import (
+    BadArguments,
+    Exhausted,
+)
 from culens.cmake.model import Directory, Evaluation, Target
 from culens.cmake.uncertain import Truth, is_certain, is_guarded, negate
 from culens.text.pattern import lazy
 from culens.text.traced import concat, cut, join
 
-MAX_DEPTH = 100
 _TOKEN = lazy(r"\$<|[>:,]")
 _CONSTANTS = {"COMMA": ",", "SEMICOLON": ";", "ANGLE-R": ">", "QUOTE": '"'}
 _TRANSPARENT = frozenset({"BUILD_INTERFACE", "BUILD_LOCAL_INTERFACE", "COMPILE_ONLY", "SHELL_PATH", "TARGET_NAME"})
@@ -52,7 +55,7 @@ def parse(text: str) -> list[Node]:
         position = match.end()
         if token == "$<":
             stack.append((match.start(), [[]]))
-            if len(stack) > MAX_DEPTH:
+            if len(stack) > limits.EXPRESSION_DEPTH:
                 return [(0, len(text))]
         elif token == ">":
             start, (head, *parameters) = stack.pop()
@@ -60,7 +63,9 @@ def parse(text: str) -> list[Node]:
         else:
             stack[-1][1].append([])
     rest = stack[0][0] if stack else position
-    return top + [(rest, len(text))] * (rest < len(text))
+    if rest < len(text):
+        top.append((rest, len(text)))
+    return top
 
 
 def expressions_around(text: str, offset: int) -> list[Expression]:
@@ -104,7 +109,7 @@ class Context:
         if name == "IF" and len(node.parameters) == 3:
             truth = self._truth(self._nodes(value, node.parameters[0]))
             if isinstance(truth, bool):
-                return self._nodes(value, node.parameters[2 - truth])
+                return self._nodes(value, node.parameters[1 if truth else 2])
             return self._choose(truth, *[self._nodes(value, parameter) for parameter in node.parameters[1:]])
         parameters = [self._nodes(value, parameter) for parameter in node.parameters]
         if name == "1" or name in _TRANSPARENT or name == "HOST_LINK":
@@ -185,8 +190,8 @@ class Context:
             return join(join(",", parameters[1:]), split_list(first))
         if name == "REMOVE_DUPLICATES":
             return join(";", list(dict.fromkeys(split_list(first))))
-        if name == "LIST":
-            with suppress(IndexError, ValueError, patterns.BadPattern, Exhausted):
+        if name == "LIST" and len(parameters) > 1:
+            with suppress(BadArguments, Exhausted):
                 return list_expression(first, parameters[1], parameters[2:], self.uncertainty)
         if name == "FILTER" and len(parameters) == 3:
             return self._filter(split_list(first), parameters[1] == "INCLUDE", parameters[2])
@@ -220,7 +225,7 @@ class Context:
     def _again(self, key: tuple[str, str], value: str) -> str:
         """Evaluates a result once more, unless that would never end."""
         self._work += 1
-        if key in self._reading or len(self._reading) > 10 or self._work > 2000:
+        if key in self._reading or len(self._reading) > limits.PROPERTY_DEPTH or self._work > limits.PROPERTY_READS:
             return ""
         self._reading.add(key)
         try:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from culens.cmake.generate import Build
 from culens.cmake.model import Target
 from culens.cmake.sources import GENERATED
-from culens.nvcc.compile import Flag
-from culens.nvcc.words import DEVICE_FLAGS, watched_in
 from culens.text.pattern import lazy
+from culens.toolchain.compile import Flag
+from culens.toolchain.options import DEVICE_FLAGS, FAIL_ON_HOST
+from culens.toolchain.words import watched_in
 
 _LINKER_VARIABLES = {
     "EXECUTABLE": "CMAKE_EXE_LINKER_FLAGS",
@@ -30,7 +31,7 @@ class HostUse(NamedTuple):
     @property
     def fails(self) -> bool:
         """When it only compiles, gcc takes -lineinfo for a library and says nothing."""
-        return self.stage == "link" or self.flag.text != "-lineinfo"
+        return self.stage == "link" or self.flag.text in FAIL_ON_HOST
 
 
 def host_uses(build: Build) -> Iterator[HostUse]:

@@ -7,21 +7,23 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from culens.cmake import budget
+from culens import limits
 from culens.cmake.arguments import split_list
-from culens.cmake.budget import Exhausted
 from culens.cmake.conditions import evaluate_condition
+from culens.cmake.errors import (
+    BadArguments,
+    Exhausted,
+)
 from culens.cmake.expansion import Expander
 from culens.cmake.loops import foreach_turns
 from culens.cmake.model import Evaluation, Host, Skip
-from culens.cmake.patterns import BadPattern
 from culens.cmake.state import Policies
 from culens.cmake.syntax import Block, Command, parse
 from culens.cmake.uncertain import Truth, is_certain, negate
 from culens.errors import Cancelled
-from culens.nvcc.compile import Guard
 from culens.text.source import Source
 from culens.text.traced import join
+from culens.toolchain.compile import Guard
 
 
 class Exit(IntEnum):
@@ -67,17 +69,21 @@ class Interpreter(Expander):
             result.steps += 1
             if result.steps >= self._next_check:
                 self.check_budget()
-            if isinstance(node, Block):
-                self.command = node.head
-                left = _BLOCKS[node.name](self, node)
-            else:
-                handler = unknown if node.broken else handlers.get(node.name, unknown)
-                if handler is None:
-                    if not self.guard and node.source.text.startswith("FATAL_ERROR", node.open):
-                        result.fatal.add(node)
-                    continue
-                self.command = node
-                left = self.invoke(handler, self.expand(node))
+            try:
+                if isinstance(node, Block):
+                    self.command = node.head
+                    left = _BLOCKS[node.name](self, node)
+                else:
+                    handler = unknown if node.broken else handlers.get(node.name, unknown)
+                    if handler is None:
+                        if not self.guard and node.source.text.startswith("FATAL_ERROR", node.open):
+                            result.fatal.add(node)
+                        continue
+                    self.command = node
+                    left = self.invoke(handler, self.expand(node))
+            except Exception as error:
+                self._record_bug(error)
+                continue
             if left:
                 return left
         return None
@@ -85,16 +91,24 @@ class Interpreter(Expander):
     def invoke(self, handler: Handler, arguments: list[str]) -> Exit | None:
         try:
             return handler(self, arguments)
-        except (IndexError, ValueError, BadPattern):
-            # CMake would stop with an error, or an unknown value stands for several arguments.
+        except BadArguments:
             self.escape(*arguments)
-            return None
+        except Exception as error:
+            self._record_bug(error)
+        return None
+
+    def _record_bug(self, error: Exception) -> None:
+        """The rest still runs, to find the sources that are concerned. None of them gets a verdict."""
+        if isinstance(error, Cancelled | Exhausted | RecursionError | MemoryError):
+            raise error
+        self.result.bugs.setdefault(self.command.name_span, error)
+        self.result.incomplete = True
 
     def check_budget(self) -> None:
         self._next_check = self.result.steps + 500
         if self.host.cancelled():
             raise Cancelled
-        limit = budget.MAX_STEPS + budget.STEPS_PER_FILE * len(self.result.sources)
+        limit = limits.COMMANDS + limits.COMMANDS_PER_FILE * len(self.result.sources)
         if self.result.steps > limit:
             raise Exhausted(f"the project runs more than {limit:,} commands", final=True)
 
@@ -141,8 +155,8 @@ class Interpreter(Expander):
 
     def descend(self) -> None:
         self.depth += 1
-        if self.depth > budget.MAX_CALL_DEPTH:
-            raise Exhausted(f"calls and includes are nested more than {budget.MAX_CALL_DEPTH} deep")
+        if self.depth > limits.CALL_DEPTH:
+            raise Exhausted(f"calls and includes are nested more than {limits.CALL_DEPTH} deep")
 
     def call(self, function: Function, arguments: list[str]) -> Exit | None:
         if self.guard and self.callers.count(self.command) > 1 and not all(map(is_certain, arguments)):
@@ -190,8 +204,9 @@ class Interpreter(Expander):
         """Runs an action that happens only under `guard`. If it may leave early, what follows is guarded too."""
         outer = self.guard
         inner = self.guard = outer | guard
-        if len(inner) > budget.MAX_UNDECIDED_DEPTH:
-            inner = self.guard = outer | {int(self.uncertainty.condition(inner))} if len(outer) < 80 else outer
+        if len(inner) > limits.UNDECIDED_DEPTH:
+            has_room = len(outer) < 2 * limits.UNDECIDED_DEPTH
+            inner = self.guard = outer | {self.uncertainty.condition(inner)} if has_room else outer
         try:
             left = action()
         finally:
@@ -204,7 +219,7 @@ class Interpreter(Expander):
         return left
 
     def _assume(self, truth: Truth) -> None:
-        if not isinstance(truth, bool) and len(self.guard) < budget.MAX_UNDECIDED_DEPTH and -truth not in self.guard:
+        if not isinstance(truth, bool) and len(self.guard) < limits.UNDECIDED_DEPTH and -truth not in self.guard:
             self.guard |= {truth}
 
     def test(self, command: Command) -> Truth:
@@ -219,7 +234,14 @@ class Interpreter(Expander):
             values += items
             quoted += [argument.quoted] * len(items)
         truth = evaluate_condition(self, values, quoted, self.handlers)
-        return truth if isinstance(truth, bool) else True if truth in self.guard else -truth not in self.guard and truth
+        if isinstance(truth, bool):
+            return truth
+        # An enclosing branch may already have taken this condition one way.
+        if truth in self.guard:
+            return True
+        if -truth in self.guard:
+            return False
+        return truth
 
     def _run_if(self, block: Block, first: int = 0) -> Exit | None:
         branches, skipped = block.branches, self.result.skipped
@@ -279,8 +301,8 @@ class Interpreter(Expander):
 
     def _turn(self, body: Body, guard: Guard, count: int) -> Exit | None:
         self.result.steps += 1
-        if count > budget.MAX_LOOP_TURNS:
-            raise Exhausted(f"a loop turned more than {budget.MAX_LOOP_TURNS:,} times")
+        if count > limits.LOOP_TURNS:
+            raise Exhausted(f"a loop turned more than {limits.LOOP_TURNS:,} times")
         if self.result.steps >= self._next_check:
             self.check_budget()
         before, pending, left = self.guard, self.maybe_left, None

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from culens.cmake.arguments import split_list
 from culens.cmake.state import State
 from culens.cmake.uncertain import is_certain, is_guarded
-from culens.nvcc.compile import ALWAYS, Guard
+from culens.toolchain.compile import ALWAYS, Guard
 
 Turn = tuple[Guard, tuple[str | None, ...]]
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from culens.cmake.syntax import NO_COMMAND, Block, Command
 from culens.cmake.uncertain import Cause, Uncertainty
-from culens.nvcc.compile import ALWAYS, Guard
-from culens.nvcc.toolkit import Version
-from culens.nvcc.words import watched_in
 from culens.text.files import Files
 from culens.text.source import Source, Span
+from culens.toolchain.compile import ALWAYS, Guard
+from culens.toolchain.toolkit import Version
+from culens.toolchain.words import watched_in
 
 Properties = dict[str, list[str]]
 """Each value is kept as the entries that were appended, since CMake evaluates them one by one."""
@@ -214,6 +214,8 @@ class Evaluation:
         """What could not be followed, and what the user can do about it."""
         self.incomplete = False
         """Some of the project's own code did not run, so nothing may be called missing or unused."""
+        self.bugs: dict[Span, Exception] = {}
+        """The commands at which culens itself failed."""
         self.out_of_steps = False
         self.last_foreign_step = -1
         """When outside code last ran that may know about CUDA."""

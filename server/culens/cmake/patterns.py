@@ -7,14 +7,19 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from culens.cmake.budget import MAX_REGEX_SECONDS, Exhausted
+from culens import limits
+from culens.cmake.errors import (
+    BadArguments,
+    Exhausted,
+)
 from culens.text.pattern import lazy
 
 _TOKEN = lazy(r"\\(.)|\[(\^?)(\]?[^\]]*)\]|(.)", re.S)
-_SAFE_WORK = 5_000_000
+_SAFE_WORK, _SAFE_CHOICES = 5_000_000, 16
+"""Up to these, a search is sure to be short, and needs no timer."""
 
 
-class BadPattern(Exception):
+class BadPattern(BadArguments):
     """CMake would refuse it."""
 
 
@@ -35,7 +40,7 @@ def _translate(pattern: str) -> tuple[re.Pattern[str], int | None]:
         else:
             pieces.append(re.escape(escaped or other))
     nested = any(first == ")" and second in ("*", "+") for first, second in itertools.pairwise(pieces))
-    risky = nested or pieces.count("?") + pieces.count("(") > 16
+    risky = nested or pieces.count("?") + pieces.count("(") > _SAFE_CHOICES
     try:
         compiled = re.compile("".join(pieces), re.S)
     except (re.error, RecursionError, OverflowError) as error:
@@ -54,9 +59,9 @@ def search(pattern: str, subject: str, position: int = 0) -> re.Match[str] | Non
     import regex  # it can be stopped, but takes longer to import than a small project takes to check
 
     try:
-        found: Any = regex.search(compiled.pattern, subject, regex.S, pos=position, timeout=MAX_REGEX_SECONDS)
+        found: Any = regex.search(compiled.pattern, subject, regex.S, pos=position, timeout=limits.REGEX_SECONDS)
     except TimeoutError:
-        raise Exhausted(f"a regular expression ran for more than {MAX_REGEX_SECONDS} s", final=True) from None
+        raise Exhausted(f"a regular expression ran for more than {limits.REGEX_SECONDS} s", final=True) from None
     return found  # type: ignore[no-any-return]
 
 

@@ -5,20 +5,19 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from culens import limits
 from culens.cmake.commands.project import SYSTEM
 from culens.cmake.model import Variant
 from culens.errors import InputError
-from culens.nvcc.words import literal
 from culens.text import jsontext
 from culens.text.files import Files
 from culens.text.paths import PRESET_NAMES
 from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 from culens.text.traced import concat, cut
+from culens.toolchain.words import literal
 
 _MACRO = lazy(r"\$(p?env|vendor|)\{(\w+)\}")
-_MOST_FILES = 200
-_LONGEST_VALUE = 1 << 16
 
 Preset = dict[str, Any]
 
@@ -35,7 +34,7 @@ class Presets:
         pending = [os.path.join(root, name) for name in PRESET_NAMES]
         for path in pending:
             source = files.read(path)
-            if source and source not in self.sources and len(self.sources) < _MOST_FILES:
+            if source and source not in self.sources and len(self.sources) < limits.PRESET_FILES:
                 self.sources.append(source)
                 pending += self._guarded(source, lambda source=source: self._load(source)) or []
         for name, preset in self._presets.items():
@@ -92,7 +91,9 @@ class Presets:
         for match in _MACRO.finditer(value):
             domain, name = match.groups()
             own = preset.get("environment", {}).get(name) if domain == "env" else None
-            if own is not None and (depth > 5 or len(own) + sum(map(len, pieces)) > _LONGEST_VALUE):
+            if own is not None and (
+                depth > limits.PRESET_MACRO_DEPTH or len(own) + sum(map(len, pieces)) > limits.PRESET_VALUE_BYTES
+            ):
                 raise InputError(f"$env{{{name}}} refers to itself")
             found = os.environ.get(name, "") if domain else facts.get(name, "")
             pieces += cut(value, done, match.start()), found if own is None else self._expand(own, preset, depth + 1)

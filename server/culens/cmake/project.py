@@ -8,25 +8,23 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from culens.cmake import budget
+from culens import limits
 from culens.cmake.evaluate import evaluate
 from culens.cmake.generate import Build, Planned
 from culens.cmake.model import Evaluation, Host, Variant
 from culens.cmake.presets import Presets
 from culens.cmake.switches import Switch, cuda_switches, flag_switches
 from culens.cmake.uncertain import is_certain
-from culens.nvcc.words import watched_in
 from culens.text.pattern import lazy
 from culens.text.source import Source
 from culens.text.spelling import near_miss
+from culens.toolchain.words import watched_in
 
 USUAL_CONFIGS = ("Debug", "Release", "RelWithDebInfo")
 STANDARD_CONFIGS = (*USUAL_CONFIGS, "MinSizeRel")
 _CONFIG_VARIABLE = lazy(r"(?:CMAKE_(?:CUDA|CXX|C)|CUDA_NVCC)_FLAGS_([A-Z][A-Z0-9]*)")
 _NOT_A_CONFIG = lazy(r"INIT|OLD|BACKUP|BAK|SAVED?|ORIG\w*|EXTRA|COMMON|BASE|LIST|STR\w*|TE?MP|ALL|DEFAULT|USER|ARCH")
 _MATTERS_IN_A_PRESET = ("CMAKE_CUDA", "CUDA", "CMAKE_TOOLCHAIN_FILE", "CMAKE_INTERPROCEDURAL", "CMAKE_CONFIGURATION")
-_MOST_CUDA_SWITCHES = 6
-_MOST_CONFIGS = 12
 
 
 class Request(NamedTuple):
@@ -96,7 +94,7 @@ class Project:
         if first.compiles or first.evaluation.out_of_steps:
             return variant
         candidates = cuda_switches(first.evaluation)
-        for _ in range(_MOST_CUDA_SWITCHES):
+        for _ in range(limits.CUDA_SWITCHES):
             if not candidates:
                 break
             switch, *candidates = candidates
@@ -143,14 +141,14 @@ class Project:
         for name in names:
             if name and is_certain(name):
                 unique.setdefault(name.upper(), name[:])
-        return tuple(unique.values())[:_MOST_CONFIGS]
+        return tuple(unique.values())[: limits.CONFIGURATIONS]
 
     @cached_property
     def switches(self) -> list[Switch]:
         evaluations = dict.fromkeys(build.evaluation for build in self.builds_of(self.baseline))
         found = dict.fromkeys(switch for evaluation in evaluations for switch in flag_switches(evaluation))
-        self.cut_short |= len(found) > budget.MAX_SWITCHES
-        return list(found)[: budget.MAX_SWITCHES]
+        self.cut_short |= len(found) > limits.SWITCHES
+        return list(found)[: limits.SWITCHES]
 
     def with_switch(self, switch: Switch) -> Variant:
         return self.baseline._replace(label=spelled([switch]), defines=(*self.baseline.defines, switch), tried=True)
@@ -174,10 +172,10 @@ class Project:
             return builds
         strong, weak = self._presets_by_bearing()
         for variant in (*self.request.trees, *strong, *map(self.with_switch, self.switches)):
-            self.cut_short |= self.steps > budget.MAX_PROJECT_STEPS
-            builds += self.builds_of(variant) if self.steps <= budget.MAX_PROJECT_STEPS else ()
+            self.cut_short |= self.steps > limits.COMMANDS_IN_ALL_VARIANTS
+            builds += self.builds_of(variant) if self.steps <= limits.COMMANDS_IN_ALL_VARIANTS else ()
         for variant in weak:
-            builds += self.builds_of(variant) if self.steps <= budget.MAX_STEPS_FOR_PLAIN_PRESETS else ()
+            builds += self.builds_of(variant) if self.steps <= limits.COMMANDS_FOR_PLAIN_PRESETS else ()
         return builds
 
     @cached_property
@@ -210,7 +208,7 @@ class Project:
     def switches_giving(self, compile: Planned) -> dict[str, str]:
         """For each state that a switch can give a compile, the first such -D."""
         found: dict[str, str] = {}
-        for switch in self.switches if self.steps < budget.MAX_PROJECT_STEPS else ():
+        for switch in self.switches if self.steps < limits.COMMANDS_IN_ALL_VARIANTS else ():
             for other in self.build(self.with_switch(switch), compile.config).compiles_of(compile.target):
                 if other.sources[0] in compile.sources:
                     found.setdefault(other.device, spelled([switch]))

@@ -10,17 +10,22 @@ import os
 import re
 from typing import NamedTuple
 
-from culens.cmake.budget import MAX_VALUE_LENGTH, Exhausted
+from culens import limits
+from culens.cmake.errors import (
+    Exhausted,
+)
 from culens.cmake.model import Evaluation, Host, Place, Properties, Site, Target, Write
 from culens.cmake.syntax import NO_COMMAND, Command
 from culens.cmake.uncertain import Cause, is_certain, is_guarded, negation
-from culens.nvcc.compile import ALWAYS, Guard
-from culens.nvcc.toolkit import Version, dotted, parse_version
-from culens.nvcc.words import watched_in
 from culens.text.pattern import lazy
 from culens.text.traced import Traced, join
+from culens.toolchain.compile import ALWAYS, Guard
+from culens.toolchain.toolkit import Version, dotted, parse_version
+from culens.toolchain.words import watched_in
 
 NEWEST_CMAKE: Version = (4, 1, 0)
+LONG_VALUE = 1024
+"""Handling a shorter one costs the budget nothing extra."""
 _TRACKED = ("CMAKE_CUDA_FLAGS", "CUDA_NVCC_FLAGS", "CMAKE_BUILD_TYPE", "CMAKE_CUDA_ARCH", "CUDA_ARCHITECTURES")
 _PACKAGE_VARIABLE = lazy(
     r"_(?:FOUND|VERSION\w*|\w*INCLUDE\w*|\w*LIB\w*|\w*DIRS?|\w*FLAGS|\w*DEFINITIONS|\w*EXECUTABLE|ROOT\w*"
@@ -153,7 +158,7 @@ class State:
 
     def _assign(self, scope: dict[str, str], entered: Guard, place: Place, name: str, value: str | None) -> None:
         old = scope.get(name)
-        if value is not None and len(value) > 1024:
+        if value is not None and len(value) > LONG_VALUE:
             self.charge(value)
         if type(value) is Traced or type(old) is Traced or name.startswith(_TRACKED):
             self.record(place, name, self.cache.get(name, "") if old is None else old, value or "")
@@ -168,8 +173,8 @@ class State:
             scope[name] = value
 
     def charge(self, value: str) -> None:
-        if len(value) > MAX_VALUE_LENGTH:
-            raise Exhausted(f"a value grew past {MAX_VALUE_LENGTH >> 20} MB")
+        if len(value) > limits.VALUE_BYTES:
+            raise Exhausted(f"a value grew past {limits.VALUE_BYTES >> 20} MB")
         self.result.steps += (len(value) >> 13) + (len(value.marks) >> 4 if type(value) is Traced else 0)
 
     def record(self, place: Place, name: str, old: str, new: str, owner: str = "") -> None:
@@ -182,7 +187,7 @@ class State:
         old = "" if append else join(";", properties.get(name, []))
         if type(value) is Traced or type(old) is Traced or name == "CUDA_ARCHITECTURES":
             self.record(place, name, old, value, owner if isinstance(owner, str) else owner.name)
-        if len(value) > 1024:
+        if len(value) > LONG_VALUE:
             self.charge(value)
         guard = self.guard if isinstance(owner, str) else self.guard - owner.site.guard
         if append:

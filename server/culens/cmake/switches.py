@@ -10,9 +10,9 @@ from culens.cmake.conditions import BINARY, UNARY, is_false, is_true
 from culens.cmake.model import Evaluation, Skip
 from culens.cmake.syntax import NO_COMMAND, Command, parse
 from culens.cmake.uncertain import is_certain
-from culens.nvcc.words import watched_in, watched_offsets
 from culens.text.pattern import lazy
 from culens.text.source import Source, Span
+from culens.toolchain.words import watched_in, watched_offsets
 
 Switch = tuple[str, str]
 """A variable, and the value that flips it."""
@@ -69,9 +69,13 @@ def _flip(evaluation: Evaluation, name: str, where: Command, wanted: str = "") -
         if name.isupper() and not assigned and name not in evaluation.root.variables:
             yield name, wanted or "ON"
     elif name in evaluation.declared and is_certain(current):
-        flipped = wanted or ("OFF" if is_true(current) else "ON" if is_false(current) else current)
-        if flipped != current:
-            yield name, flipped
+        if wanted:
+            if wanted != current:
+                yield name, wanted
+        elif is_true(current):
+            yield name, "OFF"
+        elif is_false(current):
+            yield name, "ON"
 
 
 def flag_switches(evaluation: Evaluation) -> Iterator[Switch]:

@@ -9,12 +9,10 @@ import re
 from bisect import bisect_right
 from typing import NamedTuple
 
+from culens import limits
 from culens.cmake.arguments import Argument, split_arguments
 from culens.text.pattern import lazy
 from culens.text.source import Source, Span
-
-MAX_NESTING = 200
-MAX_SYNTAX_ERRORS = 50
 
 _BETWEEN = r"(?:[\s\ufeff]++|\#\[(=*)\[.*?\]\1\]|\#(?!\[=*\[)[^\n]*+)*+"
 _COMMAND = lazy(_BETWEEN + r"(?:([A-Za-z_][A-Za-z0-9_]*+)[ \t]*+\()?", re.S)
@@ -50,7 +48,9 @@ class Command:
     @property
     def arguments(self) -> list[Argument]:
         if self._arguments is None:
-            self._arguments = split_arguments(self.source, self.open, self.end - (not self.broken))
+            arguments = split_arguments(self.source, self.open, self.end if self.broken else self.end - 1)
+            if self._arguments is None:  # or another thread was faster, and its objects are in use
+                self._arguments = arguments
         return self._arguments
 
     @property
@@ -133,7 +133,7 @@ def _parse(source: Source) -> Tree:
 
 def _commands(source: Source, errors: list[tuple[Span, str]]) -> list[Command]:
     text, position, commands = source.text, 0, list[Command]()
-    while len(errors) < MAX_SYNTAX_ERRORS:
+    while len(errors) < limits.SYNTAX_ERRORS:
         match = _COMMAND.match(text, position)
         assert match is not None
         position = match.end()
@@ -178,8 +178,8 @@ def _nest(commands: list[Command], errors: list[tuple[Span, str]]) -> list[Comma
         name = command.name
         inner = command.block = stack[-1] if stack else None
         if name in _OPENERS:
-            if len(stack) == MAX_NESTING:
-                errors.append((command.name_span, f"blocks are nested more than {MAX_NESTING} deep"))
+            if len(stack) == limits.BLOCK_DEPTH:
+                errors.append((command.name_span, f"blocks are nested more than {limits.BLOCK_DEPTH} deep"))
                 return top
             stack.append(Block(command))
             body.append(stack[-1])

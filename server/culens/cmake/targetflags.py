@@ -12,10 +12,11 @@ from culens.cmake.genex import Context
 from culens.cmake.model import Directory, Evaluation, Properties, Site, Target, Wrapped
 from culens.cmake.uncertain import Cause, readable
 from culens.cmake.usage import usage_of
-from culens.nvcc.compile import ALWAYS, Flag, Guard
-from culens.nvcc.words import DEVICE_FLAGS, watched_in
 from culens.text.source import Span
 from culens.text.traced import Traced, join, marks_of
+from culens.toolchain.compile import ALWAYS, Flag, Guard
+from culens.toolchain.options import DEVICE_FLAGS
+from culens.toolchain.words import watched_in
 
 OPTIONS = "COMPILE_OPTIONS"
 SOURCE_OPTIONS = "source COMPILE_OPTIONS"
@@ -64,7 +65,7 @@ class TargetFlags:
         return Context(self.evaluation, site.directory, self.build_type(site), language, target)
 
     def maker(self, site: Site) -> FlagMaker:
-        return FlagMaker(self.evaluation.uncertainty, site.guard, self.causes)
+        return FlagMaker(self.evaluation.uncertainty, site.guard, self.evaluation.compiler, self.causes)
 
     def hold(self, values: Iterable[str]) -> None:
         for value in values:
@@ -84,7 +85,8 @@ class TargetFlags:
             self._known[key] = Gathered(tuple(self.maker(site).string(value, name)), bool(fault))
             if language == "CUDA":
                 self.hold([value])
-                self.mangled += [Mangled(name.removeprefix("source "), value, site.directory, fault)] * bool(fault)
+                if fault:
+                    self.mangled.append(Mangled(name.removeprefix("source "), value, site.directory, fault))
         return self._known[key]
 
     def of_variables(self, site: Site, language: str, lookup: dict[str, str] | None = None) -> Gathered:
@@ -123,7 +125,8 @@ class TargetFlags:
         site, is_cuda, compiler = target.site, language == "CUDA", self.evaluation.compiler
         maker, context = self.maker(site), self.context(site, language, target)
         flags = self._around_the_flags(site) if is_cuda else []
-        flags += [_FORWARD] * (is_cuda and compiler == "nvcc")
+        if is_cuda and compiler == "nvcc":
+            flags.append(_FORWARD)
         if self.detailed:
             flags += self.definitions(target, language)
             flags += maker.prefixed("-I", context.items(self.usage.entries(target, "INCLUDE_DIRECTORIES")), "")
@@ -150,7 +153,8 @@ class TargetFlags:
         of_directory = target.site.directory.properties
         entries = [*self.usage.entries(target, "COMPILE_DEFINITIONS"), *of_directory.get("COMPILE_DEFINITIONS", ())]
         entries += [e[2:] for e in of_directory.get("DEFINITIONS", ()) if e.startswith("-D") and " " not in e]
-        entries += [f"{target.name}_EXPORTS".replace("-", "_")] * (target.kind in _SHARED)
+        if target.kind in _SHARED:
+            entries.append(f"{target.name}_EXPORTS".replace("-", "_"))
         items = sorted(self.context(target.site, language, target).items(entries))
         return self.maker(target.site).prefixed("-D", items, "COMPILE_DEFINITIONS")
 
@@ -179,7 +183,8 @@ class TargetFlags:
             own = maker.reread(context.evaluate(variables.get(name, "")), name)
             return own + maker.reread(context.evaluate(join(";", options.get(section, []))), FINDCUDA_OPTIONS)
 
-        flags = [Flag(wrapped.phase)] * (wrapped.phase != "-c") + read("CUDA_NVCC_FLAGS", "")
+        flags = [] if wrapped.phase == "-c" else [Flag(wrapped.phase)]
+        flags += read("CUDA_NVCC_FLAGS", "")
         if wrapped.phase in ("-c", "-dc"):
             for guard, name in self._per_config(site, "CUDA_NVCC_FLAGS") or [(ALWAYS, "CUDA_NVCC_FLAGS_DEBUG")]:
                 flags += [flag._replace(guard=flag.guard | guard) for flag in read(name, name.rpartition("_")[2])]
@@ -191,6 +196,7 @@ class TargetFlags:
 
 def _standard_and_position(target: Target) -> list[Flag]:
     standard = target.get("CUDA_STANDARD") or target.get("CXX_STANDARD")
-    independent = target.kind in _SHARED or is_true(target.get("POSITION_INDEPENDENT_CODE"))
-    position = Flag("-Xcompiler=-fPIE" if target.kind == "EXECUTABLE" else "-Xcompiler=-fPIC")
-    return [Flag(f"-std=c++{readable(standard)}")] * bool(standard) + [position] * independent
+    flags = [Flag(f"-std=c++{readable(standard)}")] if standard else []
+    if target.kind in _SHARED or is_true(target.get("POSITION_INDEPENDENT_CODE")):
+        flags.append(Flag("-Xcompiler=-fPIE" if target.kind == "EXECUTABLE" else "-Xcompiler=-fPIC"))
+    return flags

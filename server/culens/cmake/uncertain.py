@@ -17,18 +17,20 @@ from itertools import product
 from os.path import commonprefix
 from typing import NamedTuple
 
-from culens.nvcc.compile import ALWAYS, Guard
+from culens import limits
 from culens.text.pattern import lazy
 from culens.text.source import Span
 from culens.text.traced import carve, concat, cut, join
+from culens.toolchain.compile import ALWAYS, Guard
 
 Truth = bool | int
 """Decided, or the number of an undecided condition, negative for its negation. Numbers start at 2."""
 
+ANY_FLAGS = "\U0010ffff"
+"""An opaque unknown with no cause of its own."""
+
 _END = "\U000f0000"
 _HARMLESS, _OPAQUE, _ROOM = 0x100000, 0x108000, 0x7FF0
-_MOST_CONDITIONS = 4
-_MOST_ALTERNATIVES = 64
 _ANY = lazy("[\U000f0000-\U0010ffff]")
 _UNKNOWN = lazy("[\U00100000-\U0010ffff]")
 _OPAQUE_UNKNOWN = lazy("[\U00108000-\U0010ffff]")
@@ -153,7 +155,7 @@ class Uncertainty:
             head, tail = cut(old, 0, start), cut(old, len(old) - length, len(old))
             old, new = cut(old, start, len(old) - length), cut(new, start, len(new) - length)
         literals = sorted(guard)
-        if old.count(_END) * len(literals) > _MOST_ALTERNATIVES * 8:
+        if old.count(_END) * len(literals) > limits.GUARDED_WORDS:
             literals = [int(self.holds(guard))]
         otherwise = [self.guarded(old, frozenset((*literals[:i], -last))) for i, last in enumerate(literals)]
         return concat(head, self.guarded(new, guard), *otherwise, tail)
@@ -168,7 +170,7 @@ class Uncertainty:
             if not self._rewrite(value, lambda own: None if own else own):
                 return [(guard, self.given(value, guard))]
         conditions = sorted({abs(literal) for guard in guards for literal in guard})
-        if len(conditions) > _MOST_CONDITIONS:
+        if len(conditions) > limits.CONDITIONS_IN_A_VALUE:
             return None
         worlds = [frozenset(world) for world in product(*((c, -c) for c in conditions))]
         forms = [(world, self.given(value, world)) for world in worlds]
@@ -191,7 +193,9 @@ class Uncertainty:
                 some = self.either(some, self.both(self.holds(guard), negate(answer) if empty is True else answer))
         if len(answers) == 1 and sum(2.0 ** -len(guard) for guard, _ in forms) == 1:
             return answers.pop()[1]
-        return negate(some) if empty is True else some if empty is False else self.condition((key, value))
+        if not isinstance(empty, bool):
+            return self.condition((key, value))
+        return negate(some) if empty else some
 
     def _guard(self, character: str | None) -> Guard:
         return self._guards[min(ord(character) - ord(_END), len(self._guards) - 1)] if character else ALWAYS
@@ -211,7 +215,9 @@ class Uncertainty:
         """Gives each word a new guard, or drops it together with a separator."""
         if (word := _PIECE.fullmatch(value)) and word[3]:  # by far the most common case
             own, text = change(self._guard(word[2])), cut(value, *word.span(3))
-            return "" if own is None else concat(self._character(own), text, _END) if own else text
+            if own is None:
+                return ""
+            return concat(self._character(own), text, _END) if own else text
         matches = [match for match in _PIECE.finditer(value) if match[1] or match[3]]
         texts = carve(value, [match.span(1 if match[1] else 3) for match in matches])
         pieces: list[str] = []

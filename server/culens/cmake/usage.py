@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 
+from culens import limits
 from culens.cmake.genex import Context
 from culens.cmake.model import Evaluation, Target
 from culens.cmake.uncertain import is_guarded
-from culens.nvcc.compile import ALWAYS, Guard
+from culens.toolchain.compile import ALWAYS, Guard
 
 Edge = tuple[Target, Guard]
 Entries = dict[str, Guard]
-_MOST_PASSES = 10
 
 
 def usage_of(result: Evaluation, config: str) -> Usage:
@@ -47,7 +47,9 @@ class Usage:
     def parts(self, target: Target) -> list[Target]:
         """The targets whose code it certainly links, directly."""
         names = re.findall(r"\$<TARGET_OBJECTS:([^<>]+)>", target.get("SOURCES"))
-        edges = self.edges(target) + self.edges(target, "INTERFACE_LINK_LIBRARIES") * (not target.compiles)
+        edges = self.edges(target)
+        if not target.compiles:
+            edges = edges + self.edges(target, "INTERFACE_LINK_LIBRARIES")
         linked = [other for other, guard in edges if not guard]
         return linked + [other for name in names for other in self.result.targets_named(name)]
 
@@ -89,7 +91,7 @@ class Usage:
         position = {target: at for at, target in enumerate(order)}
         links = [(target, *edge) for target in order for edge in self.edges(target, "INTERFACE_LINK_LIBRARIES")]
         has_cycle = any(position[other] > position[target] for target, other, _ in links)
-        for _ in range(_MOST_PASSES if has_cycle else 1):
+        for _ in range(limits.LINK_CYCLE_PASSES if has_cycle else 1):
             size = sum(map(len, closure.values()))
             for target, other, guard in links:
                 if other is not target:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 
+from culens import limits
 from culens.cuda.lexical import comments
-from culens.nvcc.compile import Flag, options_and_sources
-from culens.nvcc.options import parse
-from culens.nvcc.shell import split_command
-from culens.nvcc.words import intended_spelling, literal
 from culens.text.pattern import lazy
 from culens.text.source import Source
 from culens.text.traced import join
+from culens.toolchain.arguments import parse_arguments
+from culens.toolchain.compile import Flag, options_and_sources
+from culens.toolchain.shell import split_command
+from culens.toolchain.words import intended_spelling, literal
 
 _CALL = lazy(r"nvcc(?<![\w-]nvcc)(?:\.exe)?[ \t]+(?=[^\s\w]|\S*\.\w)")
 _PIECE = lazy(r"((?:[^\r\n`;&|#*\\]|\*(?!/)|\\(?![ \t]*\r?\n))*)(\\[ \t]*\r?\n[ \t]*(?://+|\*)?)?")
@@ -22,10 +23,10 @@ def commands_in_comments(source: Source) -> list[list[Flag]]:
     calls = list(_CALL.finditer(source.text)) if "nvcc" in source.text else []
     spans = comments(source) if calls else []
     commands = []
-    for call in calls[:100]:
+    for call in calls[: limits.COMMANDS_IN_COMMENTS]:
         if any(span.holds(call.start()) for span in spans):
             flags = [Flag.of(word, "a comment") for word in split_command(_line(source, call.end()))]
-            inputs = [option for option in parse([flag.text for flag in flags]) if not option.name]
+            inputs = [option for option in parse_arguments([flag.text for flag in flags]) if not option.name]
             prose = next(
                 (o.at for o in inputs if not re.search(r"[./$]\S", o.value) and not intended_spelling(o.value)), None
             )

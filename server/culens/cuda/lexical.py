@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from culens import limits
 from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 
@@ -55,10 +56,10 @@ def without_comments(text: str) -> str:
     return re.sub(_COMMENT, " ", text, flags=re.S)
 
 
-def closing(code: str, opening: int, limit: int = 1 << 16) -> int:
+def closing(code: str, opening: int) -> int:
     """Just past the parenthesis that closes the one at this offset; -1 if there is none nearby."""
     depth = 0
-    for match in _PARENTHESIS.finditer(code, opening, opening + limit):
+    for match in _PARENTHESIS.finditer(code, opening, opening + limits.PARENTHESES_BYTES):
         depth += 1 if match[0] == "(" else -1
         if depth == 0:
             return match.end()

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from culens import limits
 from culens.binary.names import split_outside_brackets
 from culens.cuda.lexical import closing, without_comments
 from culens.text.pattern import lazy
@@ -13,7 +14,6 @@ from culens.text.source import Source
 
 _DEFINE = lazy(r"#[ \t]*define[ \t]+(\w+)(?:\(([^)]*)\))?((?:[^\\\n]++|\\\r?\n?)*+)")
 _INCLUDE = lazy(r'#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
-_LONGEST_EXPANSION = 1 << 18
 
 
 class Macro(NamedTuple):
@@ -42,7 +42,7 @@ def leading_to(macros: Iterable[Macro], *keywords: str) -> dict[str, Macro]:
     """The macros that expand to one of these keywords. Of several definitions, the one that does so counts."""
     found: dict[str, Macro] = {}
     remaining, words = list(macros), list(keywords)
-    for _ in range(6):
+    for _ in range(limits.MACRO_DEPTH):
         if not words:
             break
         pattern = re.compile(rf"\b(?:{'|'.join(words)})\b")
@@ -57,7 +57,12 @@ def expand(text: str, macros: dict[str, Macro], depth: int = 0) -> str:
     done = length = 0
     for match in re.finditer(r"\w+", text):
         macro = macros.get(match[0])
-        if macro is None or match.start() < done or depth > 6 or length > _LONGEST_EXPANSION >> 2 * depth:
+        if (
+            macro is None
+            or match.start() < done
+            or depth > limits.MACRO_DEPTH
+            or length > limits.MACRO_BYTES >> 2 * depth
+        ):
             continue
         body, end = macro.body, match.end()
         if macro.parameters is not None:
@@ -67,7 +72,7 @@ def expand(text: str, macros: dict[str, Macro], depth: int = 0) -> str:
                 continue
             body = _substitute(macro, split_outside_brackets(text[opening + 1 : end - 1]))
         others = {name: other for name, other in macros.items() if other is not macro}
-        pieces += text[done : match.start()], " ", expand(body[:_LONGEST_EXPANSION], others, depth + 1), " "
+        pieces += text[done : match.start()], " ", expand(body[: limits.MACRO_BYTES], others, depth + 1), " "
         done, length = end, length + len(pieces[-2])
     return "".join(pieces) + text[done:]
 

@@ -6,6 +6,7 @@ import re
 from enum import StrEnum
 from typing import NamedTuple
 
+from culens import limits
 from culens.binary.names import split_outside_brackets
 from culens.cuda.lexical import ELSE, ENDIF, IF, closing, code_of
 from culens.cuda.macros import Macro, expand
@@ -26,7 +27,6 @@ _NAME = lazy(r"((?:\w+\s*(?:<[^<>]*>)?\s*::\s*){0,9})(operator\s*(?:\(\)|[^\s\w(
 _BACKWARDS = lazy(r"\s*+\w++~?(?:\s*+::\s*+(?:>[^<>]*+<)?\w++)*")
 _NOT_A_NAME = lazy(r"__\w+__|__declspec|__attribute|alignas|decltype|noexcept|requires|throw|sizeof")
 _DECLARATOR_END = lazy(r"\s*(?:(?:const|noexcept|override|final|&)\s*)*(?:->|:(?!:)|requires\b)")
-_LONGEST_HEADER = 8000
 
 
 class Kind(StrEnum):
@@ -97,10 +97,10 @@ class _Scanner:
                 self._close(scope, at + 1)
                 start = int(scope.names[0]) if scope.kind == "code" and scope.names else at + 1
             elif token == IF:
-                branches.append((stack[-50:], len(stack)))
+                branches.append((stack[-limits.SCOPE_DEPTH :], len(stack)))
             elif branches and token == ELSE:
                 kept, depth = branches[-1]
-                stack[max(depth - 50, 0) :] = kept
+                stack[max(depth - limits.SCOPE_DEPTH, 0) :] = kept
             elif branches:
                 branches.pop()
         for scope in stack:
@@ -118,7 +118,7 @@ class _Scanner:
                 else None
             )
             end = closing(self.code, call.end() - 1) if call else match.end()
-            if match.start() < done or end < 0 or len(self.macros[match[0]].body) < 12:
+            if match.start() < done or end < 0 or len(self.macros[match[0]].body) < len("__global__{}"):
                 continue
             text = expand(self.code[match.start() : end], self.macros)
             if "{" in text and "__global__" in text:
@@ -130,11 +130,13 @@ class _Scanner:
         self.code = "".join(pieces) + self.code[done:]
 
     def _starts_lambda(self, at: int) -> bool:
-        before = self.code[max(at - 200, 0) : at].rstrip()
+        before = self.code[max(at - limits.LOOK_AROUND, 0) : at].rstrip()
         return before.endswith("return") or not (before[-1:].isalnum() or before.endswith(("_", "]", ")")))
 
     def _namespaces(self) -> tuple[str, ...]:
-        return tuple(name for scope in self.stack[:50] if scope.kind == "namespace" for name in scope.names)
+        return tuple(
+            name for scope in self.stack[: limits.SCOPE_DEPTH] if scope.kind == "namespace" for name in scope.names
+        )
 
     def _end_statement(self, start: int, end: int) -> None:
         if made := self.made.get(end):
@@ -149,14 +151,14 @@ class _Scanner:
             self.found.append(function._replace(extent=function.extent._replace(end=end)))
 
     def _lambda(self, match: re.Match[str]) -> _Scope:
-        outer = next((scope.function for scope in reversed(self.stack[-50:]) if scope.function), None)
+        outer = next((scope.function for scope in reversed(self.stack[-limits.SCOPE_DEPTH :]) if scope.function), None)
         marked = "__device__" in expand(f"{match[1]} {match[2]}", self.macros)
         span = Span(self.source, match.start(), match.start() + 1)
         on_device = marked or bool(outer and outer.on_device)
         return _Scope("code", (), Function(Kind.LAMBDA, outer.name if outer else "", span, span, True, on_device))
 
     def _open(self, start: int, end: int, in_code: bool) -> _Scope:
-        header = self.code[max(start, end - _LONGEST_HEADER) : end]
+        header = self.code[max(start, end - limits.DECLARATION_BYTES) : end]
         if ("struct" in header or "class" in header) and (match := _TYPE.search(_without_template_heads(header))):
             return _Scope("type", (match[1],))
         if in_code:
@@ -169,7 +171,7 @@ class _Scanner:
 
     def _function(self, start: int, end: int) -> Function | None:
         written = self.code[start:end]
-        if len(written) > _LONGEST_HEADER:
+        if len(written) > limits.DECLARATION_BYTES:
             return None
         header = expand(written, self.macros) if self.uses_macro.search(written) else written
         declarator = _declarator(header)
@@ -184,7 +186,11 @@ class _Scanner:
             at, length = (word.start(), len(word[0])) if word else (0, 0)
         span = Span(self.source, start + at, start + at + length)
         qualifiers = tuple(re.findall(r"(\w+)\s*(?:<[^<>]*>)?\s*::", match[1]))
-        owner = self.stack[-1].names if self.stack and self.stack[-1].kind == "type" else qualifiers * (not is_kernel)
+        if self.stack and self.stack[-1].kind == "type":
+            owner = self.stack[-1].names
+        else:
+            owner = () if is_kernel else qualifiers
+        is_specialisation = re.search(r"\btemplate\s*<\s*>", header)
         return Function(
             Kind.KERNEL if is_kernel else Kind.FUNCTION,
             name,
@@ -195,7 +201,7 @@ class _Scanner:
             scope=self._namespaces() + qualifiers,
             parameters=tuple(p for p in split_outside_brackets(parameters) if p != "void"),
             is_template=re.search(r"\btemplate\b", header) is not None,
-            specialisation=match[3] or "<>" * bool(re.search(r"\btemplate\s*<\s*>", header)),
+            specialisation=match[3] or ("<>" if is_specialisation else ""),
             owner=owner[-1] if owner else "",
         )
 
@@ -229,13 +235,13 @@ def _name_before(header: str, end: int) -> re.Match[str] | None:
     """Walks back to where the name starts, since a search for it from the left is quadratic."""
     before = header[:end].rstrip()
     start = len(before)
-    if (operator := before.rfind("operator", max(start - 14, 0))) >= 0:
+    if (operator := before.rfind("operator", max(start - len("operator <<= ") - 1, 0))) >= 0:
         start = operator + len("operator")
     elif before.endswith(">"):
         depth = 0
-        for start in range(len(before) - 1, max(len(before) - 500, -1), -1):
+        for start in range(len(before) - 1, max(len(before) - limits.LOOK_AROUND, -1), -1):
             depth += (before[start] == ">") - (before[start] == "<")
             if depth == 0:
                 break
-    backwards = _BACKWARDS.match(before[max(start - 300, 0) : start][::-1])
+    backwards = _BACKWARDS.match(before[max(start - limits.LOOK_AROUND, 0) : start][::-1])
     return _NAME.match(header, start - len(backwards[0]), end) if backwards else None

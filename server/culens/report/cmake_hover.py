@@ -4,46 +4,22 @@ from __future__ import annotations
 
 import re
 
+from culens import limits
 from culens.cmake.generate import Planned
 from culens.cmake.project import Project
 from culens.cmake.syntax import Command, parse
-from culens.nvcc.compile import Flag
-from culens.nvcc.meaning import Device
-from culens.nvcc.options import STAGES, SWITCHES, WITH_VALUE
-from culens.nvcc.words import DEVICE_FLAGS, literal
 from culens.report.document import Line, Literal, Piece, Strong, link
 from culens.report.source_hover import Hover
 from culens.report.states import LONG
 from culens.text.source import Source, Span
 from culens.text.spelling import counted, listing
 from culens.text.traced import marks_of
+from culens.toolchain.compile import Flag
+from culens.toolchain.meaning import Device
+from culens.toolchain.options import BY_SPELLING, DEVICE_FLAGS, Effect, Stage
+from culens.toolchain.words import literal
 from culens.workspace.projects import projects
 from culens.workspace.snapshot import Snapshot
-
-_DEVICE, _HOST = "the device compiler (cicc and ptxas)", "the host compiler only"
-_MEANINGS = {
-    "-G": (
-        "Full device debug info. Turns device optimisation off, whatever -O says, so kernels run several times slower.",
-        _DEVICE,
-    ),
-    "-lineinfo": ("Maps device code to source lines, for profilers and breakpoints. Changes no instruction.", _DEVICE),
-    "-dopt": ("Keeps device optimisation on beside -G, which then equals -lineinfo.", _DEVICE),
-    "-g": ("Debug info for host code. Kernels get none from it.", _HOST),
-    "-O": ("The optimisation level of host code. Device code is optimised in any case, unless -G is given.", _HOST),
-    "-src-in-ptx": ("Copies source lines into the PTX. Needs -lineinfo or -G.", _DEVICE),
-    "-Xptxas": ("Passes the next options to ptxas, which turns PTX into machine code.", "ptxas"),
-    "-Xcompiler": ("Passes the next options to the host compiler.", _HOST),
-    "-dlto": ("Device link-time optimisation. Does not go with -G, unless -dopt=on is given.", "nvlink"),
-    "-rdc": (
-        "Relocatable device code. Each kernel keeps the debug info of its own object.",
-        "the device compiler and nvlink",
-    ),
-    "-use_fast_math": ("Faster, less exact device arithmetic. Line info is kept.", _DEVICE),
-    "-maxrregcount": ("Caps the registers of each thread.", "ptxas"),
-    "-gencode": ("Builds for one more architecture. Each gets the same debug info.", _DEVICE),
-    "-arch": ("The architecture to build for.", _DEVICE),
-}
-_MOST_LINES = 6
 
 
 def hover_in_cmake(snapshot: Snapshot, source: Source, offset: int) -> Hover | None:
@@ -66,8 +42,8 @@ def hover_in_cmake(snapshot: Snapshot, source: Source, offset: int) -> Hover | N
 
 
 def _flag(snapshot: Snapshot, project: Project, word: Span, command: Command) -> list[Line]:
-    name = SWITCHES.get(word.text) or WITH_VALUE.get(word.text) or ("-O" if re.fullmatch(r"-O\d", word.text) else "")
-    if name not in _MEANINGS:
+    option = BY_SPELLING.get("-O" if re.fullmatch(r"-O\d", word.text) else word.text)
+    if option is None or not option.description:
         return []
     reached = [
         (c, flag) for c in project.compiles for flag in c.line.flags if any(span == word for _, span in flag.marks)
@@ -75,7 +51,8 @@ def _flag(snapshot: Snapshot, project: Project, word: Span, command: Command) ->
     is_generator_switch = word.text == "-G" and not re.search(r"(?i)cuda|nvcc|compile|flags", command.span.text)
     if not reached and (word.text not in DEVICE_FLAGS or is_generator_switch or command.name in ("message", "option")):
         return []
-    meaning, stage = _MEANINGS[name]
+    meaning = option.description
+    stage = f"{option.stage} only" if option.stage is Stage.HOST_COMPILER else option.stage
     if reached and (passed_to := _stage(*reached[0], word)):
         meaning, stage = f"It is passed on to {passed_to}, so nvcc itself does not act on it.", passed_to
     lines: list[Line] = [[Literal(word.text), f" \u00b7 read by {stage}"], [meaning]]
@@ -89,7 +66,7 @@ def _flag(snapshot: Snapshot, project: Project, word: Span, command: Command) ->
             c.config == compiles[0].config for c in groups.get(("", sources), ())
         ):
             groups.setdefault((compiles[0].build.variant.label, sources), []).extend(compiles)
-    for (label, sources), compiles in list(groups.items())[:_MOST_LINES]:
+    for (label, sources), compiles in list(groups.items())[: limits.HOVER_ROWS]:
         configs = listing(compile.config or "No build type" for compile in compiles) + f", with {label}" * bool(label)
         files = listing(sorted(map(snapshot.name, sources)), most=2)
         lines.append([Strong(configs), f": reaches {files} ({listing(compile.target for compile in compiles)})"])
@@ -98,7 +75,8 @@ def _flag(snapshot: Snapshot, project: Project, word: Span, command: Command) ->
 
 def _stage(compile: Planned, flag: Flag, word: Span) -> str:
     options = (option for option in compile.line.meaning.options if compile.line.flags[option.value_at] is flag)
-    return next((STAGES.get(option.name, "") for option in options if word.text in option.passed_on()), "")
+    passing = (BY_SPELLING.get(option.name) for option in options if word.text in option.passed_on())
+    return next((option.stage for option in passing if option and option.effect is Effect.PASSES_ON), "")
 
 
 def _target(snapshot: Snapshot, project: Project, name: Span, command: Command) -> list[Line]:
@@ -121,7 +99,7 @@ def _target(snapshot: Snapshot, project: Project, name: Span, command: Command) 
         configs.setdefault(tuple(_state(snapshot, project, compile, len(sources))), []).append(
             compile.config or "No build type"
         )
-    return lines + [[Strong(listing(names)), *state] for state, names in list(configs.items())[: 2 * _MOST_LINES]]
+    return lines + [[Strong(listing(names)), *state] for state, names in list(configs.items())[: 2 * limits.HOVER_ROWS]]
 
 
 def _state(snapshot: Snapshot, project: Project, compile: Planned, sources: int) -> Line:

@@ -7,13 +7,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from culens import limits
 from culens.report.terminal import Style, printable, without_controls
 from culens.rules.finding import Finding, Fix, Severity
 from culens.text.source import Source, Span, apply_edits
 from culens.workspace.snapshot import Snapshot
 
-_WIDTH = 160
-_MOST_FIX_LINES = 12
 _GITHUB_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
 
 
@@ -72,7 +71,10 @@ def as_text(snapshot: Snapshot, findings: Sequence[Finding], style: Style, width
 def _excerpt(span: Span, style: Style, role: str) -> Iterator[str]:
     if span.source.text:
         line = span.source.line_span(span.line - 1)
-        start, end = max(line.start, span.start - _WIDTH // 2), min(line.end, span.start + _WIDTH)
+        start, end = (
+            max(line.start, span.start - limits.EXCERPT_WIDTH // 2),
+            min(line.end, span.start + limits.EXCERPT_WIDTH),
+        )
         before = printable(span.source.text[start : span.start])
         yield style(f"  {span.line:>5} | ", "dim") + before + printable(span.source.text[span.start : end])
         yield (
@@ -88,8 +90,11 @@ def _preview(snapshot: Snapshot, fix: Fix, here: Source, style: Style) -> Iterat
         if source is not here:
             yield style(printable(f"          in {snapshot.name(source.path)}"), "dim")
         lines = [line for line in list(diff(snapshot, source, changed, context=0))[2:] if line[0] in "+-"]
-        for line in lines[:_MOST_FIX_LINES]:
-            yield style(f"        {line[0]} {printable(line[1:_WIDTH].rstrip())}", "green" if line[0] == "+" else "red")
+        for line in lines[: limits.PREVIEW_LINES]:
+            yield style(
+                f"        {line[0]} {printable(line[1 : limits.EXCERPT_WIDTH].rstrip())}",
+                "green" if line[0] == "+" else "red",
+            )
 
 
 def diff(snapshot: Snapshot, old: Source, new: Source, context: int = 3) -> Iterator[str]:

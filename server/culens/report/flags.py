@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from culens.cmake.generate import Planned
-from culens.nvcc.compile import CommandLine, Compile, Flag
-from culens.nvcc.meaning import Device
 from culens.report.states import SHORT
 from culens.report.terminal import Cell, Style, printable, table
 from culens.text.spelling import counted, listing
+from culens.toolchain.compile import CommandLine, Compile, Flag
+from culens.toolchain.meaning import Device
 from culens.workspace.projects import project_of, projects
 from culens.workspace.snapshot import Snapshot
 

@@ -6,21 +6,21 @@ import os
 import re
 from collections.abc import Sequence
 
+from culens import limits
 from culens.binary.cubin import Resources
 from culens.binary.model import LTO, SASS
 from culens.cuda.scan import Function, Kind
-from culens.nvcc.meaning import Device
 from culens.report.document import Line, Literal, Strong, link
 from culens.report.kernels import by_architecture
 from culens.report.states import LONG, verdict
 from culens.report.why import prediction, why
 from culens.text.spelling import counted, listing
+from culens.toolchain.meaning import Device
 from culens.workspace.binaries import BuildKey, built
 from culens.workspace.freshness import freshness
 from culens.workspace.matching import Match, by_build, matcher, preference, which_copy_runs
 from culens.workspace.snapshot import Snapshot
 
-_MOST_NAMES = 6
 _REGISTERS_IN_A_QUARTER_SM, _ALLOCATION_UNIT, _LARGEST_BLOCK = 16384, 256, 1024
 _EFFECTS = {
     Device.NONE: "Nsight Compute and compute-sanitizer will show no source lines, and breakpoints will not bind.",
@@ -128,7 +128,7 @@ def _names(lead: Sequence[Match], noun: str) -> list[Line]:
         groups.setdefault(match.copy.device, {})[match.copy.symbol] = match
     lines: list[Line] = []
     for device, symbols in groups.items():
-        room = _MOST_NAMES // len(groups)
+        room = limits.HOVER_ROWS // len(groups)
         names = sorted({match.name.short(70) for match in list(symbols.values())[: room * 4]})[:room]
         lines.append([f"{'In ' * (noun == 'kernel')}{counted(len(symbols), noun)} with {LONG[device]}:"])
         lines += [["  ", Literal(name)] for name in names]

@@ -9,18 +9,18 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
+from culens import limits
 from culens.binary.model import DEVICES, LTO, Copy, Image, copies
 from culens.binary.names import demangle, parse_name
-from culens.nvcc.meaning import Device
 from culens.report.states import SHORT
 from culens.report.terminal import Cell, Style, printable, table
 from culens.text.spelling import counted
+from culens.toolchain.meaning import Device
 from culens.workspace.binaries import Binary
 from culens.workspace.matching import matcher
 from culens.workspace.pathmap import path_map
 from culens.workspace.snapshot import Snapshot
 
-MOST_LISTED = 300
 LINK_TIME = "(LTO IR: decided at link time)"
 
 
@@ -170,7 +170,7 @@ def as_text(
             style(printable(snapshot.name(binary.path) + config), "bold")
             + f": {counted(total, 'kernel copy', 'kernel copies')}"
         )
-        too_many = max(own.total() for own in counts.values()) > MOST_LISTED and not names.wanted
+        too_many = max(own.total() for own in counts.values()) > limits.LISTED_KERNELS and not names.wanted
         yield from _summary(counts, style) if summary or too_many else _listing(snapshot, binary, names, style, width)
         if too_many and not summary:
             yield "  Too many to list. Narrow them with --name GLOB, or use --format json."

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from culens.binary.cubin import Use
 from culens.cuda.lexical import code_of
 from culens.cuda.scan import Function, Kind
-from culens.nvcc.meaning import Device
 from culens.report.document import Line, Literal, Strong
 from culens.report.kernel_hover import describe, leading, unknown_reason, verdict_of
 from culens.text.pattern import lazy
 from culens.text.source import Source, Span
+from culens.toolchain.meaning import Device
 from culens.workspace.code import code
 from culens.workspace.freshness import freshness
 from culens.workspace.matching import Match, matcher

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from culens.nvcc.meaning import Device
+from culens.toolchain.meaning import Device
 
 SHORT = {
     Device.NONE: ("no", "red"),

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from culens import limits
 from culens.cmake.generate import Planned
-from culens.nvcc.meaning import Device
 from culens.report.document import Line, Literal, link
 from culens.report.states import LONG
 from culens.text.source import Source
 from culens.text.spelling import listing
+from culens.toolchain.meaning import Device
 from culens.workspace.code import code
 from culens.workspace.freshness import freshness
 from culens.workspace.matching import Match
 from culens.workspace.projects import project_of, projects
 from culens.workspace.snapshot import Snapshot
-
-_MOST_SOURCES_SEARCHED = 300
 
 
 def why(snapshot: Snapshot, matches: Sequence[Match], path: str) -> list[Line]:
@@ -68,7 +67,7 @@ def prediction(snapshot: Snapshot, source: Source) -> list[Line]:
     shown = [compile for project in projects(snapshot) for build in project.shown for compile in build.compiles]
     compiles = [compile for compile in shown if source.path in compile.sources]
     if not compiles and not source.path.endswith(".cu"):
-        paths = list(dict.fromkeys(path for compile in shown for path in compile.sources))[:_MOST_SOURCES_SEARCHED]
+        paths = list(dict.fromkeys(path for compile in shown for path in compile.sources))[: limits.SOURCES_SEARCHED]
         units = filter(None, map(snapshot.files.read, paths))
         including = next((unit.path for unit in units if source in code(snapshot).with_includes(unit)), "")
         compiles = [compile for compile in shown if including in compile.sources]

@@ -32,12 +32,12 @@ from culens.cmake.arguments import Argument
 from culens.cmake.generate import Planned
 from culens.cmake.syntax import Command
 from culens.cmake.targetflags import OPTIONS
-from culens.nvcc.compile import Flag, System
-from culens.nvcc.words import DEBUG_OR_LINES, DEVICE_DEBUG
 from culens.rules.finding import Finding, Fix, Related, Severity
 from culens.rules.support import edits, remedies, wording
 from culens.text.source import Edit, Span
 from culens.text.spelling import listing
+from culens.toolchain.compile import Flag, System
+from culens.toolchain.options import DEBUG_OR_LINES, DEVICE_DEBUG
 from culens.workspace.projects import projects
 from culens.workspace.snapshot import Snapshot
 

@@ -32,13 +32,13 @@ from culens.cmake.model import Skip
 from culens.cmake.project import STANDARD_CONFIGS, Project
 from culens.cmake.switches import flags_between
 from culens.cmake.syntax import Command, parse
-from culens.nvcc.words import DEBUG_OR_LINES, LINE_INFO
 from culens.rules.finding import Finding, Fix, Related, Severity
 from culens.rules.support import edits, remedies, survey, wording
 from culens.text.pattern import lazy
 from culens.text.source import Edit, Span
 from culens.text.spelling import near_miss, squashed
 from culens.text.traced import marks_of
+from culens.toolchain.options import DEBUG_OR_LINES, LINE_INFO
 from culens.workspace.projects import fates
 from culens.workspace.snapshot import Snapshot
 

@@ -17,11 +17,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from culens.binary.model import DEBUG
-from culens.nvcc.compile import is_optimised
 from culens.rules.finding import Finding, Severity
 from culens.rules.support import kernels, wording
 from culens.text.paths import is_cmake
 from culens.text.source import Span
+from culens.toolchain.compile import is_optimised
 from culens.workspace.binaries import Binary
 from culens.workspace.freshness import freshness
 from culens.workspace.snapshot import Snapshot

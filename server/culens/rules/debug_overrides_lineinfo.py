@@ -23,11 +23,11 @@ from collections.abc import Iterator
 
 from culens.cmake.fates import Fate
 from culens.cmake.generate import Planned
-from culens.nvcc.compile import CommandLine, Compile, Flag
 from culens.rules.finding import Finding, Fix, Related, Severity
 from culens.rules.support import edits, remedies, wording
 from culens.rules.support.survey import fate_of, gather
 from culens.text.source import Span
+from culens.toolchain.compile import CommandLine, Compile, Flag
 from culens.workspace.snapshot import Snapshot
 
 NAME = "debug-overrides-lineinfo"

@@ -28,21 +28,21 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from culens import limits
 from culens.cmake.fates import Fate
 from culens.cmake.generate import Planned
 from culens.cmake.project import Project
-from culens.nvcc.compile import CommandLine, Compile, System
-from culens.nvcc.options_files import VIA_FILE
 from culens.rules.finding import Finding, Severity
 from culens.rules.support import remedies, wording
 from culens.rules.support.survey import fate_of, gather
 from culens.text.paths import is_cmake
 from culens.text.source import Span
+from culens.toolchain.compile import CommandLine, Compile, System
+from culens.toolchain.options_files import VIA_FILE
 from culens.workspace.projects import project_of
 from culens.workspace.snapshot import Snapshot
 
 NAME = "device-debug-in-release"
-_MOST_DEFINES = 12
 
 
 def _full_debug(line: CommandLine) -> list[tuple[Span | None, str]]:
@@ -107,7 +107,7 @@ def _a_define_asks_for_it(project: Project, compile: Planned, word: Span) -> boo
         and name in tested
     ]
     candidates.sort(key=lambda define: not re.search("DEBUG|DBG|GDB", define[0].upper()))
-    for define in candidates[:_MOST_DEFINES]:
+    for define in candidates[: limits.DEFINES_TAKEN_BACK]:
         plain = variant._replace(defines=tuple(d for d in variant.defines if d != define), configured=False)
         others = project.build(plain, compile.config).compiles_of(compile.target)
         if others and not any(flag.span == word for other in others for flag in other.line.flags):

@@ -26,10 +26,10 @@ from collections.abc import Iterator
 from culens.cmake.commands.project import DEFAULT_FLAGS
 from culens.cmake.fates import Fate
 from culens.cmake.generate import Planned
-from culens.nvcc.words import DEBUG_OR_LINES
 from culens.rules.finding import Finding, Fix, Severity
 from culens.rules.support import edits, remedies, wording
 from culens.text.source import Edit, Span
+from culens.toolchain.options import DEBUG_OR_LINES
 from culens.workspace.projects import fates
 from culens.workspace.snapshot import Snapshot
 

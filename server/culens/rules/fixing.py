@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
+from culens import limits
 from culens.cmake.syntax import parse
 from culens.rules.check import Checked, check
 from culens.rules.finding import Finding, Fix, Severity
@@ -13,8 +14,6 @@ from culens.rules.registry import NAMES
 from culens.text.paths import is_cmake
 from culens.text.source import Edit, Source, Span, apply_edits
 from culens.workspace.snapshot import Input, Snapshot
-
-_MOST_ROUNDS = 50
 
 
 class Fixed(NamedTuple):
@@ -35,7 +34,7 @@ def fix_all(snapshot: Snapshot, unsafe: bool, may_edit: Callable[[str], bool], o
     """A round that would break the syntax, or raise the number of errors, is taken back."""
     originals: dict[str, Source] = {}
     checked, count, refused, singly = check(snapshot), 0, set(), False
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(limits.FIX_ROUNDS):
         findings = [finding for finding in checked.findings if only_from in ("", finding.span.path)]
         candidates = [(f, fix) for f in findings if (fix := eligible_fix(f, unsafe, snapshot.settings.select))]
         usable = [

@@ -25,9 +25,6 @@ from collections.abc import Iterator
 from culens.cmake.fates import Fate, Fates
 from culens.cmake.hostside import HostUse, host_uses
 from culens.cmake.targetflags import OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS
-from culens.nvcc.compile import CommandLine, System
-from culens.nvcc.options import REFUSED_BY_HOSTS, Option, parse
-from culens.nvcc.words import DEVICE_FLAGS
 from culens.rules.finding import Finding, Fix, Severity
 from culens.rules.support import edits, remedies, wording
 from culens.rules.support.relocation import relocate
@@ -35,6 +32,9 @@ from culens.rules.support.survey import gather
 from culens.text.pattern import lazy
 from culens.text.source import Span
 from culens.text.spelling import listing
+from culens.toolchain.arguments import GivenOption, parse_arguments
+from culens.toolchain.compile import CommandLine, System
+from culens.toolchain.options import BY_SPELLING, FAIL_ON_HOST, OnHost
 from culens.workspace.projects import fates
 from culens.workspace.snapshot import Snapshot
 
@@ -74,8 +74,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         )
 
 
-def _forwarded(line: CommandLine) -> list[tuple[Span | None, Option]]:
-    passed = line.meaning.passed("-Xcompiler", *(DEVICE_FLAGS - {"-lineinfo"}))
+def _forwarded(line: CommandLine) -> list[tuple[Span | None, GivenOption]]:
+    passed = line.meaning.passed("-Xcompiler", *FAIL_ON_HOST)
     return [(line.flags[option.value_at].span_of(word), option) for option, word in passed]
 
 
@@ -88,7 +88,11 @@ def _other_nvcc_options(word: Span) -> list[Span]:
             pieces.append(argument.span)
         else:
             pieces += [argument.content.part(*item.span(1)) for item in _ITEM.finditer(argument.text)]
-    options = [option for option in parse([piece.text for piece in pieces]) if option.name in REFUSED_BY_HOSTS]
+    options = [
+        option
+        for option in parse_arguments([piece.text for piece in pieces])
+        if option.name in BY_SPELLING and BY_SPELLING[option.name].on_host is OnHost.REFUSED
+    ]
     groups = [pieces[option.at : option.value_at + 1] for option in options]
     return [piece for group in groups if not any("$<" in piece.text for piece in group) for piece in group]
 

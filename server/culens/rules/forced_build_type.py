@@ -28,11 +28,11 @@ from culens.cmake.fates import Fates
 from culens.cmake.model import Place, Write
 from culens.cmake.switches import flags_between
 from culens.cmake.syntax import Command
-from culens.nvcc.words import DEBUG_OR_LINES
 from culens.rules.finding import Finding, Fix, Related, Severity
 from culens.rules.support import edits, remedies
 from culens.text.source import Span
 from culens.text.spelling import listing
+from culens.toolchain.options import DEBUG_OR_LINES
 from culens.workspace.projects import fates
 from culens.workspace.snapshot import Snapshot
 

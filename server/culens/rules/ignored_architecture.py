@@ -36,12 +36,12 @@ from culens.cmake.flags import ARCHITECTURES
 from culens.cmake.generate import Build, Planned
 from culens.cmake.model import Place, Site
 from culens.cmake.syntax import Command, parse
-from culens.nvcc.compile import System
-from culens.nvcc.toolkit import refusal
 from culens.rules.finding import Finding, Fix, Related, Severity
 from culens.rules.support import edits, survey, wording
 from culens.text.pattern import lazy
 from culens.text.source import Span
+from culens.toolchain.compile import System
+from culens.toolchain.toolkit import refusal
 from culens.workspace.projects import projects
 from culens.workspace.snapshot import Snapshot
 

@@ -36,14 +36,14 @@ from culens.cmake.fates import Event, Fate, Fates
 from culens.cmake.generate import Planned
 from culens.cmake.model import Place, Write
 from culens.cmake.syntax import Command
-from culens.nvcc.compile import System
-from culens.nvcc.words import DEBUG_OR_LINES
 from culens.rules.finding import Finding, Severity
 from culens.rules.support import remedies, survey, wording
 from culens.rules.support.relocation import relocate
 from culens.text.pattern import lazy
 from culens.text.spelling import near_miss
 from culens.text.traced import offset_of
+from culens.toolchain.compile import System
+from culens.toolchain.options import DEBUG_OR_LINES
 from culens.workspace.projects import fates
 from culens.workspace.snapshot import Snapshot
 

@@ -29,19 +29,19 @@ from collections.abc import Iterator
 
 from culens.cmake.flags import ARCHITECTURES
 from culens.cmake.generate import Planned
-from culens.nvcc.compile import CommandLine
-from culens.nvcc.options import Option
 from culens.rules.finding import Finding, Fix, Related, Severity
 from culens.rules.support import edits, remedies, wording
 from culens.rules.support.survey import fate_of, gather
 from culens.text.source import Edit, Span
+from culens.toolchain.arguments import GivenOption
+from culens.toolchain.compile import CommandLine
 from culens.workspace.projects import fates, project_of
 from culens.workspace.snapshot import Snapshot
 
 NAME = "incompatible-flags"
 
 
-def _clashes(line: CommandLine) -> list[tuple[Span | None, tuple[Option, str]]]:
+def _clashes(line: CommandLine) -> list[tuple[Span | None, tuple[GivenOption, str]]]:
     meaning = line.meaning
     if not meaning.full_debug or line.may_have("dopt"):
         return []
@@ -75,7 +75,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         yield Finding(NAME, Severity.ERROR, word, message, tuple(fixes), related)
 
 
-def _keep_out(snapshot: Snapshot, compiles: list[Planned], option: Option, level: str) -> list[Edit]:
+def _keep_out(snapshot: Snapshot, compiles: list[Planned], option: GivenOption, level: str) -> list[Edit]:
     first = compiles[0]
     flags, project = first.line.flags, project_of(snapshot, first)
     when = remedies.describing(compiles, [c for c in project.compiles if not c.line.meaning.full_debug])

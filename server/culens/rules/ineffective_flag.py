@@ -27,22 +27,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from culens.nvcc.compile import CommandLine, Compile
-from culens.nvcc.meaning import Device
-from culens.nvcc.options import Option
-from culens.nvcc.words import LINE_INFO
 from culens.rules.finding import Finding, Fix, Severity
 from culens.rules.support import edits, remedies, wording
 from culens.rules.support.relocation import relocate
 from culens.rules.support.survey import fate_of, gather
 from culens.text.source import Span
+from culens.toolchain.arguments import GivenOption
+from culens.toolchain.compile import CommandLine, Compile
+from culens.toolchain.meaning import Device
+from culens.toolchain.options import Effect, spellings
 from culens.workspace.snapshot import Snapshot
 
 NAME = "ineffective-flag"
 
 
 class Inert(NamedTuple):
-    option: Option
+    option: GivenOption
     reason: str
     meant: str
     """The flag for nvcc that was meant; empty if this one should simply go."""
@@ -55,11 +55,11 @@ def _suspects(line: CommandLine) -> Iterator[tuple[Span | None, Inert]]:
     found = [
         *(
             (o, w, "ptxas alone gets it, and has no lines to keep", "-lineinfo")
-            for o, w in meaning.passed("-Xptxas", *LINE_INFO)
+            for o, w in meaning.passed("-Xptxas", *spellings(Effect.LINE_INFO, tool="ptxas"))
         ),
         *(
             (o, w, "ptxas alone gets it, and has no debug info to keep", "-G")
-            for o, w in meaning.passed("-Xptxas", "-g", "--device-debug")
+            for o, w in meaning.passed("-Xptxas", *spellings(Effect.DEVICE_DEBUG, tool="ptxas"))
         ),
         *(
             (o, w, "the host compiler gets it, and takes it for a library", w)

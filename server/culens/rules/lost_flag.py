@@ -36,14 +36,12 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
+from culens import limits
 from culens.cmake.fates import Event, Fate, Fates
 from culens.cmake.generate import Planned
 from culens.cmake.model import Place, Write
 from culens.cmake.syntax import Command, parse
 from culens.cmake.uncertain import readable
-from culens.nvcc.compile import System
-from culens.nvcc.meaning import Device, interpret
-from culens.nvcc.words import DEBUG_OR_LINES, DEVICE_DEBUG
 from culens.rules.finding import Finding, Fix, Related, Severity
 from culens.rules.support import edits, remedies, survey, wording
 from culens.rules.support.relocation import conditions_on
@@ -51,12 +49,14 @@ from culens.text.paths import is_cmake
 from culens.text.pattern import lazy
 from culens.text.source import Edit, Span
 from culens.text.traced import marks_of
+from culens.toolchain.compile import System
+from culens.toolchain.meaning import Device, interpret
+from culens.toolchain.options import DEBUG_OR_LINES, DEVICE_DEBUG
 from culens.workspace.projects import fates
 from culens.workspace.snapshot import Snapshot
 
 NAME = "lost-flag"
 _VARIABLE = lazy(r"(CMAKE_CUDA|CUDA_NVCC)_FLAGS(?:_(?!INIT)([A-Z0-9]+))?(_INIT)?")
-_MOST_TARGETS = 6
 
 
 class Loss(NamedTuple):
@@ -272,7 +272,7 @@ def _too_late(snapshot: Snapshot, fate: Fate, event: Event, victims: list[Planne
         if command.block in (None, anchor.block):
             above = edits.top_statement(anchor) if command.block is None else anchor.span
             changes = [edits.insert_before(above, [_append(fate, write, command)]), *edits.remove([word])]
-        elif earlier[0].system is System.NATIVE and len(names) <= _MOST_TARGETS:
+        elif earlier[0].system is System.NATIVE and len(names) <= limits.TARGETS_IN_A_FIX:
             title = f"Give {word.text} to {wording.targets(names)}"
             changes = edits.remove(
                 [word], [remedies.target_options(n, word.text, _condition(fate, write), command) for n in names]

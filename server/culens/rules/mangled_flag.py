@@ -37,16 +37,16 @@ from culens.cmake.project import Project
 from culens.cmake.syntax import Command
 from culens.cmake.targetflags import OPTIONS
 from culens.cmake.uncertain import is_certain, readable
-from culens.nvcc.compile import CommandLine, Compile, Flag
-from culens.nvcc.meaning import Device, interpret
-from culens.nvcc.options import WITH_VALUE
-from culens.nvcc.words import DEVICE_FLAGS, LINE_INFO, is_watched, watched_in
 from culens.rules.finding import Finding, Fix, Severity
 from culens.rules.support import edits, remedies, wording
 from culens.rules.support.survey import fate_of, gather
 from culens.text.paths import is_under
 from culens.text.source import Edit, Span
 from culens.text.traced import marks_of
+from culens.toolchain.compile import CommandLine, Compile, Flag
+from culens.toolchain.meaning import Device, interpret
+from culens.toolchain.options import DEVICE_FLAGS, LINE_INFO, WITH_VALUE
+from culens.toolchain.words import is_watched, watched_in
 from culens.workspace.projects import projects
 from culens.workspace.snapshot import Snapshot
 

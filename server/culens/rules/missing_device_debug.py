@@ -24,10 +24,10 @@ import os
 from collections.abc import Iterator
 
 from culens.cmake.generate import Build
-from culens.nvcc.compile import System
-from culens.nvcc.words import DEVICE_DEBUG
 from culens.rules.finding import Finding, Fix, Severity
 from culens.rules.support import advice, edits, remedies
+from culens.toolchain.compile import System
+from culens.toolchain.options import DEVICE_DEBUG
 from culens.workspace.projects import fates
 from culens.workspace.snapshot import Snapshot
 

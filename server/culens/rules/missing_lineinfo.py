@@ -22,10 +22,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from culens.cmake.generate import Build
-from culens.nvcc.compile import is_optimised
-from culens.nvcc.words import LINE_INFO
 from culens.rules.finding import Finding, Fix, Severity
 from culens.rules.support import advice, edits, remedies, wording
+from culens.toolchain.compile import is_optimised
+from culens.toolchain.options import LINE_INFO
 from culens.workspace.projects import fates
 from culens.workspace.snapshot import Snapshot
 

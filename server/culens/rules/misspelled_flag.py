@@ -24,18 +24,21 @@ import re
 from collections.abc import Iterator
 
 from culens.cmake.generate import Planned
-from culens.nvcc import words
-from culens.nvcc.compile import CommandLine
 from culens.rules.finding import Finding, Fix, Severity
 from culens.rules.support import edits, wording
 from culens.rules.support.survey import fate_of, gather
 from culens.text.source import Edit, Span
+from culens.toolchain import words
+from culens.toolchain.compile import CommandLine
+from culens.toolchain.options import CLANG_DEVICE_DEBUG, CLANG_LINE_INFO, DEVICE_DEBUG, Effect, spellings
 from culens.workspace.snapshot import Snapshot
 
 NAME = "misspelled-flag"
-_FOR_CLANG = dict.fromkeys(words.LINE_INFO, "-gline-tables-only") | dict.fromkeys(
-    words.DEVICE_DEBUG, words.CLANG_DEVICE_DEBUG
-)
+_FOR_CLANG = {
+    flag: spellings(effect, tool="clang")[0]
+    for effect in (Effect.LINE_INFO, Effect.DEVICE_DEBUG)
+    for flag in spellings(effect)
+}
 
 
 def _misspelled(line: CommandLine) -> Iterator[tuple[Span | None, tuple[str, str]]]:
@@ -45,7 +48,7 @@ def _misspelled(line: CommandLine) -> Iterator[tuple[Span | None, tuple[str, str
         right = words.intended_spelling(flag.text)
         if is_clang:
             right = _FOR_CLANG.get(right or flag.text)
-        elif flag.text in words.CLANG_LINE_INFO:
+        elif flag.text in CLANG_LINE_INFO:
             right = "-lineinfo"
         if right and flag.span and flag.span.source.text.startswith(flag.text, flag.span.start):
             yield flag.span._replace(end=flag.span.start + len(flag.text)), (right, line.meaning.compiler)
@@ -65,12 +68,12 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         )
         yield Finding(NAME, Severity.ERROR, word, message, (Fix("Delete it", tuple(edits.remove([word])), safe=True),))
     for word, (right, compiler), compiles in gather(snapshot, _misspelled):
-        if word.text in words.CLANG_LINE_INFO and isinstance(compiles[0], Planned) and compiles[0].build.variant.tried:
+        if word.text in CLANG_LINE_INFO and isinstance(compiles[0], Planned) and compiles[0].build.variant.tried:
             continue  # the switch that was tried may be meant to go with another compiler
         outcome, fails = wording.outcome(compiles)
         fate = fate_of(snapshot, word, compiles[0])
         serves_both = fate is not None and any(c.line.meaning.compiler != compiler for c, _ in fate.reached)
-        is_debug = right in words.DEVICE_DEBUG or right == words.CLANG_DEVICE_DEBUG
+        is_debug = right in DEVICE_DEBUG | CLANG_DEVICE_DEBUG
         fixes = () if serves_both else (Fix(f"Write {right}", (Edit(word, right),), safe=fails or not is_debug),)
         message = f"{compiler} has no option {word.text}, so {outcome}. Write {right}."
         yield Finding(NAME, Severity.ERROR, word, message, fixes, wording.way(fate))

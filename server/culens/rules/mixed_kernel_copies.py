@@ -19,10 +19,10 @@ from collections.abc import Iterator
 
 from culens.binary.model import DEBUG, LINES, NONE, Copy
 from culens.cuda.scan import Function
-from culens.nvcc.meaning import Device
 from culens.rules.finding import Finding, Severity
 from culens.rules.support import kernels
 from culens.text.spelling import listing
+from culens.toolchain.meaning import Device
 from culens.workspace.freshness import freshness
 from culens.workspace.matching import which_copy_runs
 from culens.workspace.snapshot import Snapshot

@@ -31,12 +31,12 @@ from collections.abc import Iterator
 
 from culens.cuda.lexical import code_of
 from culens.cuda.scan import Kind
-from culens.nvcc.compile import CommandLine
 from culens.rules.finding import Finding, Fix, Related, Severity
 from culens.rules.support import edits
 from culens.rules.support.survey import gather
 from culens.text.pattern import lazy
 from culens.text.source import Source, Span
+from culens.toolchain.compile import CommandLine
 from culens.workspace.code import code
 from culens.workspace.snapshot import Snapshot
 

@@ -17,13 +17,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from culens.cmake import budget
-from culens.nvcc.meaning import Device
+from culens import limits
 from culens.rules.finding import Finding, Severity
 from culens.text.source import Span
+from culens.toolchain.meaning import Device
 from culens.workspace.binaries import built
 from culens.workspace.compiles import databases
-from culens.workspace.layout import MAX_ENTRIES, layout
+from culens.workspace.layout import layout
 from culens.workspace.projects import projects
 from culens.workspace.snapshot import Snapshot
 from culens.workspace.trees import trees
@@ -37,9 +37,9 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         gaps[Span.of_file(path)] = (
             f"The kernels of this file are not all seen: {problem}. If it is being built, wait; else rebuild it."
         )
-    if layout(snapshot).entries >= MAX_ENTRIES:
+    if layout(snapshot).entries >= limits.WORKSPACE_ENTRIES:
         gaps[Span.of_file(snapshot.paths[0])] = (
-            f"Only the first {MAX_ENTRIES:,} files were looked at. Narrow the search with 'exclude'."
+            f"Only the first {limits.WORKSPACE_ENTRIES:,} files were looked at. Narrow the search with 'exclude'."
         )
     for project in projects(snapshot):
         if project.uses_cuda or (project.first.incomplete and not project.nested):
@@ -56,9 +56,9 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                             f"Some CUDA flags come from here, and {reason}. Configure once: a build tree tells them.",
                         )
         if project.cut_short and project.top_source:
-            limits = f"{budget.MAX_SWITCHES} switches and {budget.MAX_PROJECT_STEPS:,} commands"
+            named = f"{limits.SWITCHES} switches and {limits.COMMANDS_IN_ALL_VARIANTS:,} commands"
             gaps[project.top_source.line_span(0)] = (
-                f"Not every variant was checked: the limits are {limits}. Name one with -D or --preset."
+                f"Not every variant was checked: the limits are {named}. Name one with -D or --preset."
             )
     for span, message in gaps.items():
         yield Finding(NAME, Severity.INFO, span, message)

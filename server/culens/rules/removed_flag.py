@@ -22,12 +22,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from culens.nvcc.compile import CommandLine
-from culens.nvcc.words import REMOVED
 from culens.rules.finding import Finding, Fix, Severity
 from culens.rules.support import edits, remedies, wording
 from culens.rules.support.survey import fate_of, gather
 from culens.text.source import Edit, Span
+from culens.toolchain.compile import CommandLine
+from culens.toolchain.options import REMOVED
 from culens.workspace.snapshot import Snapshot
 
 NAME = "removed-flag"
@@ -39,7 +39,7 @@ def _removed(line: CommandLine) -> list[tuple[Span | None, None]]:
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     for word, _, compiles in gather(snapshot, _removed):
-        fate, today = fate_of(snapshot, word, compiles[0]), REMOVED[word.text]
+        fate, today = fate_of(snapshot, word, compiles[0]), REMOVED[word.text].replacement
         fixes = [Fix(f"Delete {word.text}", tuple(edits.remove([word])), safe=True)]
         if today:
             fixes.insert(0, Fix(f"Write {today}", (Edit(word, today),), safe=True))

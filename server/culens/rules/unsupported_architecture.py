@@ -26,15 +26,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from culens.cmake.flags import ARCHITECTURES
-from culens.nvcc.compile import CommandLine, Compile, System
-from culens.nvcc.options import Option
-from culens.nvcc.toolkit import nearest_accepted
 from culens.rules.finding import Finding, Fix, Severity
 from culens.rules.support import edits, wording
 from culens.rules.support.survey import gather
 from culens.text.pattern import lazy
 from culens.text.source import Edit, Span
 from culens.text.spelling import listing
+from culens.toolchain.arguments import GivenOption
+from culens.toolchain.compile import CommandLine, Compile, System
+from culens.toolchain.toolkit import nearest_accepted
 from culens.workspace.snapshot import Snapshot
 
 NAME = "unsupported-architecture"
@@ -43,7 +43,7 @@ _NUMBER = lazy(r"(?<!\d)(\d{1,2})\.?(\d)([af]?)(?!\d)")
 
 class Refused(NamedTuple):
     line: CommandLine
-    option: Option
+    option: GivenOption
     name: str
     reason: str
 

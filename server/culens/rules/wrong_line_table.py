@@ -13,6 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from culens import limits
 from culens.binary.model import DEBUG, LINES, BinaryError, Image, copies_holding
 from culens.rules.finding import Finding, Severity
 from culens.rules.support import kernels
@@ -21,22 +22,20 @@ from culens.workspace.matching import matcher
 from culens.workspace.snapshot import Input, Snapshot, part
 
 NAME = "wrong-line-table"
-_LARGEST_CUBIN = 16 << 20
-_MOST_BYTES = 32 << 20
 
 
 @part(Input.INDEX)
 def _misfits(snapshot: Snapshot) -> list[tuple[Binary, Image, str, int, int]]:
     found = []
     for binary in kernels.judged_binaries(snapshot):
-        room = _MOST_BYTES
+        room = limits.CHECKED_BINARY_BYTES
         for image in binary.images:
             size = image.payload.size or image.payload.stored
             if (
                 image.device_linked
                 and image.abi
                 and (LINES in image.states or DEBUG in image.states)
-                and size <= min(room, _LARGEST_CUBIN)
+                and size <= min(room, limits.CHECKED_CUBIN_BYTES)
             ):
                 from culens.binary.reader import read_misfits
 

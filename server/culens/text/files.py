@@ -7,9 +7,8 @@ import stat
 from collections.abc import Mapping
 from contextlib import suppress
 
+from culens import limits
 from culens.text.source import Source
-
-MAX_TEXT_BYTES = 128 << 20
 
 Stamp = tuple[int, int, int]
 
@@ -92,7 +91,7 @@ class Files:
         current, known = self.stamp(path), self._earlier.get(path)
         if known and known[0] == current:
             self._loaded[path] = known
-        elif current and current[0] <= MAX_TEXT_BYTES:
+        elif current and current[0] <= limits.TEXT_FILE_BYTES:
             with suppress(OSError), open(path, "rb") as file:
                 self._loaded[path] = current, Source(path, decode(file.read()))
         self._asked.add(path)

@@ -3,29 +3,43 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable
-from json import decoder, scanner
 from typing import Any
 
 from culens.errors import InputError
+from culens.text.pattern import lazy
 from culens.text.source import Source
-from culens.text.traced import retrace
+from culens.text.traced import Traced, retrace
+
+_STRING = lazy(r'"(?:[^"\\]++|\\.)*+"(\s*+:)?')
 
 
-def load(source: Source, mark: Callable[[Source, int, int], str] | None = None) -> Any:
-    """`mark` makes a traced value of a range of the text. Without it, strings are plain and loading is faster."""
+def load(source: Source, mark: Callable[[Source, int, int], str]) -> Any:
+    """`mark` makes a traced value of a range of the text.
 
-    def parse_string(text: str, start: int, strict: bool) -> tuple[str, int]:
-        assert mark is not None
-        value, end = decoder.scanstring(text, start, strict)  # type: ignore[attr-defined]
-        return retrace(value, mark(source, start, end - 1)), end
+    The json module tells no positions. So each string that has marks is replaced by an object that holds its number,
+    and the object is exchanged for the traced string while the text is loaded.
+    """
+    marked: list[str] = []
+    key = "\0"
+    while json.dumps(key) in source.text:
+        key += "\0"
 
-    reader: Any = json.JSONDecoder()
-    if mark:
-        reader.parse_string = parse_string
-        reader.scan_once = scanner.py_make_scanner(reader)  # type: ignore[attr-defined]
+    def take_out(match: re.Match[str]) -> str:
+        is_key = match[1] is not None
+        written = "" if is_key else mark(source, match.start() + 1, match.end() - 1)
+        if type(written) is not Traced:
+            return match[0]
+        marked.append(retrace(json.loads(match[0]), written))
+        return json.dumps({key: len(marked) - 1})
+
+    def put_back(members: dict[str, Any]) -> Any:
+        return marked[members[key]] if key in members else members
+
     try:
-        return reader.decode(source.text)
+        json.loads(source.text)  # so that an error names its place in the real text
+        return json.loads(_STRING.sub(take_out, source.text), object_hook=put_back)
     except json.JSONDecodeError as error:
         raise InputError(f"it is not valid JSON: {error.msg.lower()} at line {error.lineno}") from None
     except (RecursionError, ValueError):

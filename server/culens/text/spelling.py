@@ -8,7 +8,7 @@ def squashed(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
 
 
-def one_slip_apart(left: str, right: str) -> bool:
+def one_typo_apart(left: str, right: str) -> bool:
     """Equal but for at most one letter added, dropped, changed or swapped with its neighbour."""
     if abs(len(left) - len(right)) > 1:
         return False
@@ -23,7 +23,7 @@ def near_miss(name: str, known: Iterable[str]) -> str | None:
     candidates = {squashed(other): other for other in known if other != name}
     if plain in candidates:
         return candidates[plain]
-    return next((other for key, other in candidates.items() if len(key) > 4 and one_slip_apart(plain, key)), None)
+    return next((other for key, other in candidates.items() if len(key) > 4 and one_typo_apart(plain, key)), None)
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from culens.binary.model import Contents, Image
 from culens.binary.sniff import kind_of_file
 from culens.buildtree.tree import BuildTree
-from culens.nvcc.compile import Compile
 from culens.text.paths import is_under, stem
+from culens.toolchain.compile import Compile
 from culens.workspace.layout import layout
 from culens.workspace.snapshot import Input, Snapshot, part
 from culens.workspace.trees import trees

@@ -6,6 +6,7 @@ import os
 import re
 from functools import cached_property
 
+from culens import limits
 from culens.cuda import macros
 from culens.cuda.macros import Macro
 from culens.cuda.scan import Function, Kind, scan
@@ -13,8 +14,6 @@ from culens.text.paths import is_code
 from culens.text.source import Source
 from culens.workspace.layout import layout
 from culens.workspace.snapshot import Input, Snapshot, part
-
-_MOST_INCLUDES = 2000
 
 
 def _scans(source: Source) -> dict[tuple[Macro, ...], list[Function]]:
@@ -54,7 +53,7 @@ class Code:
         for including in reached:
             new = [header for header in self._direct_includes(including) if header not in seen]
             seen.update(new)
-            reached += new * (len(reached) < _MOST_INCLUDES)
+            reached += new * (len(reached) < limits.INCLUDED_FILES)
         return reached
 
     def functions(self, source: Source) -> list[Function]:

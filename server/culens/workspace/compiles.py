@@ -9,10 +9,10 @@ from culens.buildtree.database import read_database
 from culens.cmake.generate import Planned
 from culens.cuda.comments import commands_in_comments
 from culens.errors import InputError
-from culens.nvcc.compile import CommandLine, Compile, System
-from culens.nvcc.toolkit import installed_version, parse_version
 from culens.text.paths import CUDA_SUFFIXES, is_under
 from culens.text.source import Span
+from culens.toolchain.compile import CommandLine, Compile, System
+from culens.toolchain.toolkit import installed_version, parse_version
 from culens.workspace.layout import layout
 from culens.workspace.projects import projects, untrusted_folders
 from culens.workspace.snapshot import Input, Snapshot, part

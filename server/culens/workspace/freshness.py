@@ -8,10 +8,10 @@ from typing import NamedTuple
 from culens.binary.model import DEVICES, Copy
 from culens.cmake.generate import Build, Planned
 from culens.cmake.project import Project
-from culens.nvcc.compile import Compile, System
-from culens.nvcc.meaning import Device
 from culens.text.paths import ancestors, stem
 from culens.text.source import Span
+from culens.toolchain.compile import Compile, System
+from culens.toolchain.meaning import Device
 from culens.workspace.binaries import Binary
 from culens.workspace.pathmap import is_toolkit_header, path_map
 from culens.workspace.projects import projects

@@ -9,6 +9,7 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cached_property
 
+from culens import limits
 from culens.buildtree.tree import CACHE_NAME, DATABASE_NAME, BuildTree
 from culens.cmake.presets import Presets
 from culens.errors import InputError
@@ -17,7 +18,6 @@ from culens.text.paths import CODE_SUFFIXES, PRESET_NAMES, ancestors, is_cmake, 
 from culens.text.pattern import lazy
 from culens.workspace.snapshot import Input, Snapshot, part
 
-MAX_ENTRIES = 1_000_000
 _NEVER_ENTERED = frozenset(
     {".git", ".hg", ".svn", "node_modules", "__pycache__", "CMakeScratch", "CMakeTmp", ".cache", ".ccache", ".cmake"}
 )
@@ -60,7 +60,7 @@ class Layout:
 
     def walk(self, top: str, only_products: bool = False) -> None:
         pending = [(top, only_products)]
-        while pending and self.entries < MAX_ENTRIES:
+        while pending and self.entries < limits.WORKSPACE_ENTRIES:
             folder, in_tree = pending.pop()
             if folder in self.folders:
                 continue

@@ -12,11 +12,11 @@ from culens.cmake.model import Host, Variant
 from culens.cmake.project import Project, Request
 from culens.cmake.syntax import parse
 from culens.errors import InputError
-from culens.nvcc.toolkit import installed_version, parse_version
 from culens.text.paths import PRESET_NAMES, ancestors, is_cmake, is_code, is_under
 from culens.text.pattern import lazy
 from culens.text.source import Source
 from culens.text.spelling import suggestion
+from culens.toolchain.toolkit import installed_version, parse_version
 from culens.workspace.layout import layout, vendored
 from culens.workspace.snapshot import Input, Snapshot, part
 from culens.workspace.trees import correct, trees

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from culens.buildtree.tree import CACHE_NAME, BuildTree
 from culens.cmake.generate import Build, Planned
 from culens.errors import InputError
-from culens.nvcc.compile import CommandLine, Compile, Flag, System, environment_flags
 from culens.text.files import Files
 from culens.text.paths import is_under
 from culens.text.source import Span
+from culens.toolchain.compile import CommandLine, Compile, Flag, System, environment_flags
 from culens.workspace.layout import layout
 from culens.workspace.snapshot import Input, Snapshot, part
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 
 from culens.cmake.commands.targets import make_target
+from culens.cmake.errors import at_least
 from culens.cmake.interpreter import Handler, Interpreter
 from culens.cmake.model import CustomCall
-from culens.nvcc.compile import compiler_named
+from culens.toolchain.compile import compiler_named
 
 _KEYWORDS = frozenset(
     """OUTPUT COMMAND MAIN_DEPENDENCY DEPENDS BYPRODUCTS IMPLICIT_DEPENDS WORKING_DIRECTORY COMMENT DEPFILE JOB_POOL
@@ -36,6 +37,7 @@ def _add_custom_command(run: Interpreter, arguments: list[str]) -> None:
 
 
 def _add_custom_target(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     make_target(run, arguments[0], "UTILITY", [])
     _add_custom_command(run, arguments[1:])
 

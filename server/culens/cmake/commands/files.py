@@ -8,11 +8,18 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from culens import limits
 from culens.cmake import patterns
-from culens.cmake.budget import MAX_GLOB_ENTRIES, Exhausted
 from culens.cmake.commands.keywords import sections
 from culens.cmake.commands.paths import absolute, relative, slashed, tidy
 from culens.cmake.commands.strings import configure, from_bytes, to_bytes
+from culens.cmake.errors import (
+    Exhausted,
+    at_least,
+    exactly,
+    integer,
+    value_after,
+)
 from culens.cmake.interpreter import Handler, Interpreter
 from culens.cmake.uncertain import is_certain
 from culens.text.paths import is_under
@@ -23,11 +30,17 @@ _STRINGS_OPTIONS = (
     "LENGTH_MAXIMUM", "LENGTH_MINIMUM", "LIMIT_COUNT", "LIMIT_INPUT", "LIMIT_OUTPUT", "NEWLINE_CONSUME", "REGEX",
     "NO_HEX_CONVERSION", "ENCODING",
 )  # fmt: skip
+_FEWEST_ARGUMENTS = {
+    "GLOB": 1, "GLOB_RECURSE": 1, "WRITE": 1, "APPEND": 1, "READ": 2, "STRINGS": 2, "REAL_PATH": 2, "TO_CMAKE_PATH": 2,
+    "TO_NATIVE_PATH": 2, "RELATIVE_PATH": 3,
+}  # fmt: skip
 _DIGESTS = ("MD5", "SHA", "TIMESTAMP", "SIZE", "READ_SYMLINK")
 
 
 def _file(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     action, rest = arguments[0], arguments[1:]
+    at_least(2 if action.startswith(_DIGESTS) else _FEWEST_ARGUMENTS.get(action, 0), rest)
     if action in ("GLOB", "GLOB_RECURSE"):
         _glob(run, rest[0], rest[1:], recurse=action == "GLOB_RECURSE")
     elif action in ("READ", "STRINGS"):
@@ -39,7 +52,7 @@ def _file(run: Interpreter, arguments: list[str]) -> None:
         path = relative(rest[2], rest[1]) if is_certain(rest[1] + rest[2]) else run.uncertainty.harmless()
         run.set(rest[0], "" if path == "." else path)
     elif action == "REAL_PATH":
-        path = absolute(run, rest[0], rest[3] if rest[2:3] == ["BASE_DIRECTORY"] else "")
+        path = absolute(run, rest[0], value_after("BASE_DIRECTORY", rest) if rest[2:3] == ["BASE_DIRECTORY"] else "")
         run.set(rest[1], slashed(os.path.realpath(path)) if is_certain(path) else path)
     elif action in ("TO_CMAKE_PATH", "TO_NATIVE_PATH"):
         run.set(rest[1], ";".join(map(tidy, rest[0].split(os.pathsep))))
@@ -73,14 +86,18 @@ def _read(run: Interpreter, action: str, path: str, name: str, *rest: str) -> No
     run.result.steps += len(text) >> 10
     given = {key: values[0] for key, values in sections(rest, (*_STRINGS_OPTIONS, "OFFSET", "LIMIT")).items() if values}
     if action == "READ":
-        data = to_bytes(text)[int(given.get("OFFSET", 0)) :][: int(given["LIMIT"]) if "LIMIT" in given else None]
+        data = to_bytes(text)[integer(given.get("OFFSET", "0")) :][
+            : integer(given["LIMIT"]) if "LIMIT" in given else None
+        ]
         run.set(name, from_bytes(data).replace("\r\n", "\n"))
         return
     lines = text.replace("\r", "").removesuffix("\n").split("\n")
-    lines = [line for line in lines if len(line) >= int(given.get("LENGTH_MINIMUM", 0))]
+    lines = [line for line in lines if len(line) >= integer(given.get("LENGTH_MINIMUM", "0"))]
     if "REGEX" in given:
         lines = [line for line in lines if patterns.search(given["REGEX"], line)]
-    run.set(name, ";".join(line.replace(";", "\\;") for line in lines[: int(given.get("LIMIT_COUNT", len(lines)))]))
+    if "LIMIT_COUNT" in given:
+        lines = lines[: integer(given["LIMIT_COUNT"])]
+    run.set(name, ";".join(line.replace(";", "\\;") for line in lines))
 
 
 def _glob(run: Interpreter, name: str, arguments: list[str], recurse: bool) -> None:
@@ -130,8 +147,10 @@ class _Glob:
         while folders:
             for path, name, is_folder in self._entries(folders.pop()):
                 if is_folder and self.recurse and not os.path.islink(path):
-                    folders += [path] * (name != ".git")
-                    yield from [path] * self.with_folders
+                    if name != ".git":
+                        folders.append(path)
+                    if self.with_folders:
+                        yield path
                 elif _fits(name, last) and (self.with_folders or not is_folder):
                     yield path
 
@@ -139,8 +158,8 @@ class _Glob:
         entries = self.run.host.files.entries(folder or "/")
         self.seen += len(entries)
         self.run.result.steps += len(entries) >> 4
-        if self.seen > MAX_GLOB_ENTRIES:
-            raise Exhausted(f"a glob looked at more than {MAX_GLOB_ENTRIES:,} files")
+        if self.seen > limits.GLOB_ENTRIES:
+            raise Exhausted(f"a glob looked at more than {limits.GLOB_ENTRIES:,} files")
         return [(f"{folder}/{name}", name, is_folder) for name, is_folder in entries]
 
 
@@ -149,6 +168,7 @@ def _fits(name: str, pattern: str) -> bool:
 
 
 def _aux_source_directory(run: Interpreter, arguments: list[str]) -> None:
+    exactly(2, arguments)
     folder, name = arguments
     entries = run.host.files.entries(run.directory.resolve(folder))
     found = sorted(f"{folder}/{entry}" for entry, _ in entries if entry.endswith(_SOURCE_SUFFIXES))
@@ -156,6 +176,7 @@ def _aux_source_directory(run: Interpreter, arguments: list[str]) -> None:
 
 
 def _configure_file(run: Interpreter, arguments: list[str]) -> None:
+    at_least(2, arguments)
     template = run.directory.resolve(arguments[0])
     output = os.path.normpath(os.path.join(run.directory.binary_dir, arguments[1]))
     run.result.templates.append(template)
@@ -166,9 +187,14 @@ def _configure_file(run: Interpreter, arguments: list[str]) -> None:
         _write(run, output, text if "COPYONLY" in arguments else configure(run, text, "@ONLY" in arguments))
 
 
+def _configure_package_file(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
+    run.result.templates.append(run.directory.resolve(arguments[0]))
+
+
 COMMANDS: dict[str, Handler | None] = {
     "file": _file,
     "aux_source_directory": _aux_source_directory,
     "configure_file": _configure_file,
-    "configure_package_config_file": lambda run, args: run.result.templates.append(run.directory.resolve(args[0])),
+    "configure_package_config_file": _configure_package_file,
 }

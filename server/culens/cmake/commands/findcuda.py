@@ -8,6 +8,7 @@ from functools import partial
 from culens.cmake.commands.keywords import sections
 from culens.cmake.commands.targets import LIBRARY_KINDS, MODIFIERS, add_target
 from culens.cmake.conditions import is_true
+from culens.cmake.errors import at_least
 from culens.cmake.interpreter import Handler, Interpreter
 from culens.cmake.model import Wrapped
 from culens.cmake.uncertain import has_unknown, readable
@@ -41,19 +42,23 @@ def _wrap(run: Interpreter, target: str, kind: str, arguments: list[str]) -> lis
 
 
 def _add(run: Interpreter, arguments: list[str], executable: bool) -> None:
+    at_least(1, arguments)
     generated = _wrap(run, arguments[0], "OBJ", arguments[1:])
     add_target(run, sections(arguments, ("OPTIONS",))[""] + generated, executable)
 
 
 def _compile(kind: str, run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     run.set(arguments[0], ";".join(_wrap(run, "", kind, arguments[1:])))
 
 
 def _wrap_sources(run: Interpreter, arguments: list[str]) -> None:
+    at_least(3, arguments)
     run.set(arguments[2], ";".join(_wrap(run, arguments[0], arguments[1], arguments[3:])))
 
 
 def _select_architectures(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     for suffix in ("", "_readable"):
         run.set(arguments[0] + suffix, run.uncertainty.harmless())
 

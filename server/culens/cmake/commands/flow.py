@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import re
 
+from culens import limits
 from culens.cmake.arguments import split_list
 from culens.cmake.commands.paths import slashed
+from culens.cmake.errors import at_least, value_after
 from culens.cmake.interpreter import Exit, Handler, Interpreter
 from culens.cmake.model import Directory
 from culens.cmake.syntax import parse
@@ -63,15 +65,16 @@ def _for_each_form(run: Interpreter, arguments: list[str], handler: Handler) -> 
 
 
 def include(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     if _for_each_form(run, arguments, include):
         return
     name = arguments[0]
     source = None
     if is_certain(name):
         source = (None if os.path.isabs(name) else find_module(run, name)) or _load(run, name)
-    bundled = _BUNDLED_MODULE.fullmatch(name) or "/Modules/" in name and not is_certain(name)  # noqa: RUF021
+    bundled = _BUNDLED_MODULE.fullmatch(name) or ("/Modules/" in name and not is_certain(name))
     if "RESULT_VARIABLE" in arguments:
-        run.set(arguments[arguments.index("RESULT_VARIABLE") + 1], name if source or bundled else "NOTFOUND")
+        run.set(value_after("RESULT_VARIABLE", arguments), name if source or bundled else "NOTFOUND")
     if source:
         include_source(run, source, "NO_POLICY_SCOPE" not in arguments)
     elif name == "CTest":
@@ -104,6 +107,7 @@ def _include_guard(run: Interpreter, arguments: list[str]) -> Exit | None:
 
 
 def _add_subdirectory(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     if _for_each_form(run, arguments, _add_subdirectory):
         return
     parent, name = run.directory, arguments[0]
@@ -142,8 +146,8 @@ def run_directory(run: Interpreter, directory: Directory, source: Source) -> Non
     run.variables["CMAKE_CURRENT_BINARY_DIR"] = slashed(directory.binary_dir)
     run.run_source(source)
     command = run.command
-    for run.command, call in directory.deferred[:1000]:
-        _call(run, call)
+    for run.command, call in directory.deferred[: limits.DEFERRED_CALLS]:
+        run.invoke(_call, call)
     run.command = command
 
 
@@ -155,11 +159,13 @@ def _return(run: Interpreter, arguments: list[str]) -> Exit:
 
 
 def _call(run: Interpreter, arguments: list[str]) -> Exit | None:
+    at_least(1, arguments)
     handler = run.handlers.get(arguments[0].lower(), run.unknown_command)
     return None if handler is None else run.invoke(handler, arguments[1:])
 
 
 def _cmake_language(run: Interpreter, arguments: list[str]) -> Exit | None:
+    at_least(1, arguments)
     action = arguments[0]
     if action == "CALL":
         return _call(run, arguments[1:])

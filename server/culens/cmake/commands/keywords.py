@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable
 
+from culens import limits
 from culens.cmake.arguments import split_list
+from culens.cmake.errors import at_least, integer
 from culens.cmake.interpreter import Handler, Interpreter
 from culens.cmake.uncertain import is_guarded
 from culens.text.traced import join, split
@@ -23,9 +25,12 @@ def sections(arguments: Iterable[str], keywords: Container[str]) -> dict[str, li
 
 
 def _parse_arguments(run: Interpreter, arguments: list[str]) -> None:
+    at_least(4, arguments)
     if arguments[0] == "PARSE_ARGV":
+        at_least(6, arguments)
         prefix, *kinds = arguments[2:6]
-        given = [run.value(f"ARGV{index}") for index in range(int(arguments[1]), min(int(run.value("ARGC")), 10**5))]
+        first, count = max(integer(arguments[1]), 0), min(integer(run.value("ARGC")), limits.FUNCTION_ARGUMENTS)
+        given = [run.value(f"ARGV{index}") for index in range(first, count)]
         values = [join("\\;", split(value, ";")) for value in given]
     else:
         prefix, *kinds = arguments[:4]
@@ -41,7 +46,8 @@ def _parse_arguments(run: Interpreter, arguments: list[str]) -> None:
         if keyword in keywords:
             current = "" if keyword in switches else keyword
             found.setdefault(keyword, [] if current else [true])
-            empty.update([keyword] if current else [])
+            if current:
+                empty.add(keyword)
         elif current in singles:
             found[current] = [raw] if raw else []
             empty.discard(current)

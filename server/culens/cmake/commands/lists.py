@@ -9,15 +9,18 @@ from functools import partial
 from culens.cmake import patterns
 from culens.cmake.arguments import split_list
 from culens.cmake.commands.strings import CONVERSIONS, regex_replace
+from culens.cmake.errors import BadArguments, at_least, exactly, in_pairs, integer, item_at
 from culens.cmake.interpreter import Handler, Interpreter
 from culens.cmake.uncertain import Uncertainty, has_unknown, is_certain, readable
 from culens.text.traced import concat, join, retrace
 
 _QUERIES = ("LENGTH", "GET", "FIND", "SUBLIST")
+_FEWEST_ARGUMENTS = {"JOIN": 2, "LENGTH": 1, "GET": 1, "FIND": 2, "SUBLIST": 3}
 _BY_POSITION = ("REMOVE_AT", "POP_BACK", "POP_FRONT")
 
 
 def _list(run: Interpreter, arguments: list[str]) -> None:
+    at_least(2, arguments)
     action, name, rest = arguments[0], arguments[1], arguments[2:]
     if run.guard and action == "APPEND" and rest and run.extend_guarded_list(name, rest):
         return
@@ -29,6 +32,7 @@ def _list(run: Interpreter, arguments: list[str]) -> None:
         return
     items = split_list(value or "", keep_empty=True)
     run.result.steps += len(items) >> 4
+    at_least(_FEWEST_ARGUMENTS.get(action, 0), rest)
     certain = is_certain(value or "") and all(map(is_certain, rest))
     if action == "JOIN":
         run.set(rest[1], join(rest[0], items))
@@ -53,13 +57,14 @@ def _list(run: Interpreter, arguments: list[str]) -> None:
 
 
 def list_expression(action: str, value: str, rest: list[str], uncertainty: Uncertainty) -> str:
-    """`$<LIST:action,value,rest...>`. Raises ValueError where the result depends on what is not known."""
+    """`$<LIST:action,value,rest...>`. Raises BadArguments where the result depends on what is not known."""
     items = split_list(value, keep_empty=True)
     if action in ("APPEND", "PREPEND"):
         return join(";", items + rest if action == "APPEND" else rest + items)
     if not all(map(is_certain, (value, *rest))):
-        raise ValueError(value)
+        raise BadArguments
     if action == "JOIN":
+        at_least(1, rest)
         return join(rest[0], items)
     if action in _QUERIES:
         return _query(action, items, rest, value)
@@ -69,17 +74,21 @@ def list_expression(action: str, value: str, rest: list[str], uncertainty: Uncer
         return join(";", _transform(items, rest, uncertainty, lambda *a: retrace(patterns.replace(*a)[0], a[2])))
     if action == "SORT":
         rest = [word for option in rest for word in option.split(":")]
-    return join(";", _edit(action, items, [rest[0], "REGEX", rest[1]] if action == "FILTER" else rest))
+    elif action == "FILTER":
+        rest = [*rest[:1], "REGEX", *rest[1:]]
+    return join(";", _edit(action, items, rest))
 
 
 def _query(action: str, items: list[str], rest: list[str], value: str | None) -> str:
     if action == "LENGTH":
         return str(len(items))
     if action == "FIND":
+        at_least(1, rest)
         return str(items.index(rest[0])) if rest[0] in items else "-1"
     if action == "GET":
-        return "NOTFOUND" if value is None else join(";", [items[int(index)] for index in rest])
-    start, length = map(int, rest)
+        return "NOTFOUND" if value is None else join(";", [item_at(items, index) for index in rest])
+    exactly(2, rest)
+    start, length = map(integer, rest)
     return join(";", items[start : start + length if length >= 0 else None])
 
 
@@ -90,7 +99,7 @@ def _guess(run: Interpreter, action: str, items: list[str], rest: list[str]) -> 
         return str(known.index(rest[0]))
     if action == "FIND" and not any(map(has_unknown, [*items, rest[0]])) and rest[0] not in map(readable, items):
         return "-1" if is_certain(rest[0]) else run.uncertainty.harmless()
-    if action == "GET" and all(index.isdecimal() and int(index) < len(known) for index in rest[:-1]):
+    if action == "GET" and all(index.isdecimal() and integer(index) < len(known) for index in rest[:-1]):
         return join(";", [known[int(index)] for index in rest[:-1]])
     return run.uncertainty.harmless() if action in ("LENGTH", "FIND") else run.derived(*items)
 
@@ -100,21 +109,24 @@ def _edit(action: str, items: list[str], rest: list[str]) -> list[str]:
         unwanted = set(rest)
         return [item for item in items if item not in unwanted and readable(item) not in unwanted]
     if action == "REMOVE_AT":
-        positions = {range(len(items))[int(index)] for index in rest}
+        positions = {item_at(range(len(items)), index) for index in rest}
         return [item for at, item in enumerate(items) if at not in positions]
     if action == "REMOVE_DUPLICATES":
         return list(dict.fromkeys(items))
     if action == "INSERT":
-        return items[: int(rest[0])] + rest[1:] + items[int(rest[0]) :]
+        at_least(1, rest)
+        at = integer(rest[0])
+        return items[:at] + rest[1:] + items[at:]
     if action == "FILTER":
+        at_least(3, rest)
         wanted = rest[0] == "INCLUDE"
         return [i for i in items if has_unknown(i) or bool(patterns.search(rest[2], readable(i))) == wanted]
     if action == "SORT":
-        options = dict(zip(rest[::2], rest[1::2], strict=True))
+        options = dict(in_pairs(rest))
         return sorted(items, key=lambda item: _sort_key(item, options), reverse=options.get("ORDER") == "DESCENDING")
     if action == "REVERSE":
         return items[::-1]
-    raise ValueError(action)
+    raise BadArguments
 
 
 def _sort_key(item: str, options: dict[str, str]) -> str:
@@ -127,6 +139,7 @@ def _sort_key(item: str, options: dict[str, str]) -> str:
 def _transform(
     items: list[str], rest: list[str], uncertainty: Uncertainty, replace: Callable[[str, str, str], str]
 ) -> list[str]:
+    at_least(1, rest)
     action = rest[0]
     actions: dict[str, tuple[int, Callable[[str], str]]] = {
         "APPEND": (1, lambda item: concat(item, rest[1])),
@@ -134,16 +147,22 @@ def _transform(
         "REPLACE": (2, lambda item: replace(rest[1], rest[2], item)),
     }
     if action not in actions and action not in CONVERSIONS:
-        raise ValueError(action)
+        raise BadArguments
     count, change = actions.get(action) or (0, CONVERSIONS[action])
+    at_least(count + 1, rest)
     selector, *bounds = rest[count + 1 :] or [""]
     positions = range(len(items))
     chosen = set(positions)
     if selector == "AT":
-        chosen = {positions[int(index)] for index in bounds}
+        chosen = {item_at(positions, index) for index in bounds}
     elif selector == "FOR":
-        chosen = set(range(positions[int(bounds[0])], positions[int(bounds[1])] + 1, int([*bounds, "1"][2])))
+        at_least(2, bounds)
+        step = integer(bounds[2]) if len(bounds) > 2 else 1
+        if step <= 0:
+            raise BadArguments
+        chosen = set(range(item_at(positions, bounds[0]), item_at(positions, bounds[1]) + 1, step))
     elif selector == "REGEX":
+        at_least(1, bounds)
         chosen = {at for at in positions if patterns.search(bounds[0], readable(items[at]))}
 
     def changed(item: str) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 
+from culens import limits
+from culens.cmake.errors import BadArguments, at_least, integer
 from culens.cmake.interpreter import Handler, Interpreter
 from culens.cmake.uncertain import is_certain
 from culens.text.pattern import lazy
@@ -14,7 +16,7 @@ _TOKEN = lazy(r"0[xX][0-9a-fA-F]+|[0-9]+|<<|>>|[-+*/%|&^~()]")
 
 def _divide(left: int, right: int) -> int:
     if right == 0:
-        raise ValueError("division by zero")
+        raise BadArguments
     return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
 
 
@@ -35,14 +37,16 @@ _UNARY: dict[str, Callable[[int], int]] = {"-": operator.neg, "+": operator.pos,
 
 def _expression(tokens: list[str], weakest: int = 1) -> int:
     """Consumes tokens from the end of the list."""
+    at_least(1, tokens)
     token = tokens.pop()
     if token in _UNARY:
         value = _UNARY[token](_expression(tokens, 7))
     elif token == "(":
         value = _expression(tokens)
+        at_least(1, tokens)
         tokens.pop()
     else:
-        value = int(token, 16 if token[:2] in ("0x", "0X") else 10)
+        value = integer(token, 16 if token[:2] in ("0x", "0X") else 10)
     while tokens and tokens[-1] in _BINARY and _BINARY[tokens[-1]][0] >= weakest:
         strength, apply = _BINARY[tokens.pop()]
         value = (apply(value, _expression(tokens, strength + 1)) + 2**63) % 2**64 - 2**63
@@ -50,12 +54,13 @@ def _expression(tokens: list[str], weakest: int = 1) -> int:
 
 
 def _math(run: Interpreter, arguments: list[str]) -> None:
+    at_least(3, arguments)
     _, name, text, *options = arguments
     tokens = _TOKEN.findall(text)[::-1]
-    if not is_certain(text) or len(tokens) > 1000:
+    if not is_certain(text) or len(tokens) > limits.MATH_TOKENS:
         run.set(name, run.uncertainty.harmless())
         return
-    value = _expression(tokens)
+    value = (_expression(tokens) + 2**63) % 2**64 - 2**63
     run.set(name, hex(value % 2**64) if "HEXADECIMAL" in options else str(value))
 
 

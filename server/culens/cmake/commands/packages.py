@@ -5,8 +5,9 @@ from __future__ import annotations
 from culens.cmake.commands.flow import find_module, include_source
 from culens.cmake.commands.project import enable_languages, nvcc_path
 from culens.cmake.conditions import is_false, is_true
+from culens.cmake.errors import at_least
 from culens.cmake.interpreter import Handler, Interpreter
-from culens.nvcc.toolkit import dotted
+from culens.toolchain.toolkit import dotted
 
 _BLIND_TO_CUDA = frozenset(
     """threads openmp mpi opengl glew glut glfw glfw3 glm x11 vulkan opencv boost eigen3 zlib png jpeg tiff curl git
@@ -18,6 +19,7 @@ _BLIND_TO_CUDA = frozenset(
 
 
 def _find_package(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     name = arguments[0]
     if is_true(run.value(f"CMAKE_DISABLE_FIND_PACKAGE_{name}")):
         run.set(f"{name}_FOUND", None)
@@ -33,7 +35,8 @@ def _find_package(run: Interpreter, arguments: list[str]) -> None:
         include_source(run, module)
     else:
         prefix = name.upper() + "_"
-        run.package_prefixes += (prefix,) * (prefix not in run.package_prefixes)
+        if prefix not in run.package_prefixes:
+            run.package_prefixes += (prefix,)
         if name.lower() not in _BLIND_TO_CUDA:
             run.result.last_foreign_step = run.result.steps
         _mark_found(run, name, required)
@@ -77,20 +80,25 @@ def _find_toolkit(run: Interpreter, name: str) -> None:
 
 
 def _find(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     name = arguments[0]
     if is_false(run.value(name)) or name in run.unsettled:
-        is_nvcc = run.command.name == "find_program" and "nvcc" in arguments
         run.variables.pop(name, None)
-        run.cache[name] = (
-            nvcc_path(run) if is_nvcc else run.uncertainty.harmless() + "/found" * ("REQUIRED" in arguments)
-        )
+        if run.command.name == "find_program" and "nvcc" in arguments:
+            run.cache[name] = nvcc_path(run)
+        elif "REQUIRED" in arguments:
+            run.cache[name] = run.uncertainty.harmless() + "/found"  # with a slash, an unknown counts as true
+        else:
+            run.cache[name] = run.uncertainty.harmless()
 
 
 def _handle_standard_arguments(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     _mark_found(run, arguments[0], run.value(f"{arguments[0]}_FIND_REQUIRED") == "1")
 
 
 def _pkg_config(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     run.package_prefixes += (arguments[0].upper() + "_",)
     _mark_found(run, arguments[0], "REQUIRED" in arguments)
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from culens.cmake.commands.keywords import sections
 from culens.cmake.commands.variables import declare
 from culens.cmake.conditions import is_absolute
+from culens.cmake.errors import BadArguments, at_least, value_after
 from culens.cmake.interpreter import Handler, Interpreter
 from culens.cmake.uncertain import has_unknown, is_certain
 
@@ -61,13 +62,14 @@ _COMPONENTS: dict[str, Callable[[str], str]] = {
 
 
 def _get_filename_component(run: Interpreter, arguments: list[str]) -> None:
+    at_least(3, arguments)
     name, path, mode, *rest = arguments
     if mode in ("ABSOLUTE", "REALPATH"):
-        value = absolute(run, path, rest[1] if rest[:1] == ["BASE_DIR"] else "")
+        value = absolute(run, path, value_after("BASE_DIR", rest) if rest[:1] == ["BASE_DIR"] else "")
         if mode == "REALPATH" and is_certain(value):
             value = slashed(os.path.realpath(value))
     elif mode not in _COMPONENTS:
-        raise ValueError(mode)
+        raise BadArguments
     else:
         value = _COMPONENTS[mode](path) if is_certain(_name(path)) else run.uncertainty.harmless()
     if rest[-1:] == ["CACHE"]:
@@ -79,25 +81,27 @@ def _get_filename_component(run: Interpreter, arguments: list[str]) -> None:
 def _normal(path: str) -> str:
     normal = posixpath.normpath(re.sub("^/+", "/", path)) if path else ""
     is_folder = _name(path) in ("", ".", "..") and _name(normal) not in ("", ".", "..")
-    return normal + "/" * is_folder
+    return normal + "/" if is_folder else normal
 
 
 def _part(path: str, part: str, last: bool) -> str:
     stem, extension = _split_extension(_name(path), last, skip=1)
-    root = "/" * path.startswith("/")
+    root = "/" if path.startswith("/") else ""
     parts = {"FILENAME": _name(path), "STEM": stem, "EXTENSION": extension, "PARENT_PATH": _parent(path)}
     parts |= {"ROOT_NAME": "", "ROOT_DIRECTORY": root, "ROOT_PATH": root, "RELATIVE_PART": path.lstrip("/")}
     if part not in parts:
-        raise ValueError(part)
+        raise BadArguments
     return parts[part]
 
 
 def _cmake_path(run: Interpreter, arguments: list[str]) -> None:
+    at_least(2, arguments)
     action, name = arguments[:2]
     given = sections(arguments[2:], ("OUTPUT_VARIABLE", "BASE_DIRECTORY"))
     inputs = [value for value in given[""] if value not in ("NORMALIZE", "LAST_ONLY")]
     last, path = "LAST_ONLY" in arguments, run.value(name)
     if action.startswith(("GET", "HAS_", "IS_", "COMPARE", "CONVERT", "NATIVE_PATH", "HASH")):
+        at_least(2 if action == "COMPARE" else 1, inputs)
         subject = name if action in ("COMPARE", "CONVERT") else path
         certain = is_certain(subject + "".join(inputs))
         run.set(inputs[-1], _inspect(action, subject, inputs, last) if certain else run.uncertainty.harmless())
@@ -126,6 +130,7 @@ def _inspect(action: str, path: str, inputs: list[str], last: bool) -> str:
 def _change(action: str, path: str, inputs: list[str], last: bool, base: str) -> str:
     folder = path[: len(path) - len(_name(path))]
     if action == "SET":
+        at_least(1, inputs)
         return inputs[0]
     if action == "APPEND":
         return posixpath.join(path, *inputs)
@@ -135,7 +140,9 @@ def _change(action: str, path: str, inputs: list[str], last: bool, base: str) ->
         return folder + "".join(inputs) if _name(path) else path
     if action in ("REMOVE_EXTENSION", "REPLACE_EXTENSION"):
         extension = "".join(inputs)
-        return folder + _part(path, "STEM", last) + "." * (extension[:1] not in ("", ".")) + extension
+        if extension and not extension.startswith("."):
+            extension = "." + extension
+        return folder + _part(path, "STEM", last) + extension
     if action == "RELATIVE_PATH":
         return relative(path, base)
     return _normal(path) if action == "NORMAL_PATH" else posixpath.join(base, path)

@@ -8,14 +8,15 @@ import sys
 from culens.cmake.commands.flow import include
 from culens.cmake.commands.keywords import sections
 from culens.cmake.commands.paths import slashed
+from culens.cmake.errors import BadArguments, at_least, integer
 from culens.cmake.interpreter import Handler, Interpreter
 from culens.cmake.state import Policies
 from culens.cmake.uncertain import readable
-from culens.nvcc.compile import compiler_named
-from culens.nvcc.toolkit import default_architecture, dotted, parse_version
-from culens.nvcc.words import literal
 from culens.text.source import Source
 from culens.text.traced import cut, join, split
+from culens.toolchain.compile import compiler_named
+from culens.toolchain.toolkit import default_architecture, dotted, parse_version
+from culens.toolchain.words import literal
 
 DEFAULT_FLAGS = {
     "DEBUG": "-g",
@@ -75,6 +76,7 @@ def _set_policy_version(run: Interpreter, text: str) -> None:
 
 
 def _minimum_required(run: Interpreter, arguments: list[str]) -> None:
+    at_least(2, arguments)
     if run.directory.parent is None and not run.callers:
         run.result.minimum = parse_version(arguments[1])
     run.variables["CMAKE_MINIMUM_REQUIRED_VERSION"] = arguments[1].partition("...")[0]
@@ -82,22 +84,29 @@ def _minimum_required(run: Interpreter, arguments: list[str]) -> None:
 
 
 def _policy(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     action = arguments[0]
     if action == "SET":
-        setting = int(arguments[1][3:]), arguments[2] == "NEW"
+        at_least(3, arguments)
+        setting = integer(arguments[1][3:]), arguments[2] == "NEW"
         others = tuple(pair for pair in run.policies.explicit if pair[0] != setting[0])
         run.policies = Policies(run.policies.version, (setting, *others))
     elif action == "VERSION":
+        at_least(2, arguments)
         _set_policy_version(run, arguments[1])
     elif action == "PUSH":
         run.policy_stack.append(run.policies)
     elif action == "POP":
+        if not run.policy_stack:
+            raise BadArguments
         run.policies = run.policy_stack.pop()
     else:
+        at_least(3, arguments)
         run.set(arguments[2], run.uncertainty.harmless())
 
 
 def _project(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     name, directory, variables = arguments[0], run.directory, run.variables
     given = sections(arguments[1:], ("VERSION", "DESCRIPTION", "HOMEPAGE_URL", "LANGUAGES", "COMPAT_VERSION"))
     is_top = directory.parent is None
@@ -157,7 +166,12 @@ def enable_languages(run: Interpreter, languages: list[str]) -> None:
 
 def _detect_host_compiler(run: Interpreter, language: str) -> None:
     named = run.value(f"CMAKE_{language}_COMPILER") or run.getenv("CC" if language == "C" else "CXX") or ""
-    identity = "Clang" if "clang" in named else "NVHPC" if "nvc+" in named else _HOST_COMPILER
+    if "clang" in named:
+        identity = "Clang"
+    elif "nvc+" in named:
+        identity = "NVHPC"
+    else:
+        identity = _HOST_COMPILER
     run.cache.setdefault(f"CMAKE_{language}_COMPILER", named or ("/usr/bin/cc" if language == "C" else "/usr/bin/c++"))
     run.variables[f"CMAKE_{language}_COMPILER_ID"] = identity
     if identity == "GNU":
@@ -199,6 +213,7 @@ def _initialise_flags(run: Interpreter, language: str) -> None:
 
 
 def _check_language(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     name = f"CMAKE_{arguments[0]}_COMPILER"
     if run.get(name) is None:
         run.cache[name] = nvcc_path(run) if arguments[0] == "CUDA" else run.uncertainty.harmless()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from culens.cmake.commands.keywords import sections
 from culens.cmake.commands.paths import slashed
 from culens.cmake.commands.targets import targets_to_change
+from culens.cmake.errors import BadArguments, at_least, exactly, in_pairs, position_of, value_after
 from culens.cmake.interpreter import Handler, Interpreter
 from culens.cmake.model import Directory, Place, Properties, Target
 from culens.cmake.uncertain import readable
@@ -22,7 +23,7 @@ class _Holder(NamedTuple):
 def _directory(run: Interpreter, names: list[str]) -> Directory:
     folder = run.directory.resolve(names[0]) if names else run.directory.source_dir
     if folder not in run.result.directories:
-        raise ValueError(folder)
+        raise BadArguments
     return run.result.directories[folder] if names else run.directory
 
 
@@ -49,14 +50,14 @@ def _holders(run: Interpreter, scope: str, names: list[str]) -> list[_Holder]:
 
 
 def _set_property(run: Interpreter, arguments: list[str]) -> None:
-    at = arguments.index("PROPERTY")
-    scope, name, value = arguments[0], arguments[at + 1], join(";", arguments[at + 2 :])
+    at = position_of("PROPERTY", arguments)
+    scope, name, value = arguments[0], value_after("PROPERTY", arguments), join(";", arguments[at + 2 :])
     names = [word for word in arguments[1:at] if word not in ("APPEND", "APPEND_STRING")]
     append, append_string = "APPEND" in arguments[:at], "APPEND_STRING" in arguments[:at]
     if scope == "CACHE" and name == "VALUE":
         for entry in names:
             old = run.cache.get(entry, "") if append or append_string else ""
-            run.set_cache(entry, concat(old, ";" * (append and bool(old)), value))
+            run.set_cache(entry, concat(old, ";" if append and old else "", value))
     for properties, place, owner in _holders(run, scope, names):
         new = concat(run.get_property(properties, name) or "", value) if append_string else value
         run.set_property(properties, name, new, append, place, owner)
@@ -66,8 +67,8 @@ def _set_property(run: Interpreter, arguments: list[str]) -> None:
 
 def _set_pairs(scope: str) -> Handler:
     def set_pairs(run: Interpreter, arguments: list[str]) -> None:
-        at = arguments.index("PROPERTIES")
-        pairs = list(zip(arguments[at + 1 :: 2], arguments[at + 2 :: 2], strict=True))
+        at = position_of("PROPERTIES", arguments)
+        pairs = in_pairs(arguments[at + 1 :])
         for properties, place, owner in _holders(run, scope, arguments[:at]):
             for name, value in pairs:
                 run.set_property(properties, name, value, False, place, owner)
@@ -103,6 +104,8 @@ def _of_directory(run: Interpreter, directory: Directory, key: str) -> str | Non
 
 
 def _lookup(run: Interpreter, scope: str, names: list[str], key: str) -> str | None:
+    if scope in ("TARGET", "CACHE", "SOURCE"):
+        at_least(1, names)
     if scope == "TARGET":
         return _of_target(run, names[0], key)
     if scope == "DIRECTORY":
@@ -121,26 +124,30 @@ def _lookup(run: Interpreter, scope: str, names: list[str], key: str) -> str | N
     holders = _holders(run, scope, names)
     value = run.get_property(holders[0].properties, key) if holders else None
     if value is None and scope == "SOURCE" and key == "LANGUAGE":
-        return "CUDA" if names[0].endswith(".cu") else "C" if names[0].endswith(".c") else "CXX"
+        return {"cu": "CUDA", "c": "C"}.get(names[0].rpartition(".")[2], "CXX")
     return value
 
 
 def _get_property(run: Interpreter, arguments: list[str]) -> None:
-    at = arguments.index("PROPERTY")
-    value = _lookup(run, arguments[1], arguments[2:at], arguments[at + 1])
+    at = position_of("PROPERTY", arguments)
+    at_least(2, arguments)
+    value = _lookup(run, arguments[1], arguments[2:at], value_after("PROPERTY", arguments))
     run.set(arguments[0], str(int(value is not None)) if arguments[at + 2 :] in (["SET"], ["DEFINED"]) else value)
 
 
 def _get_target_property(run: Interpreter, arguments: list[str]) -> None:
+    exactly(3, arguments)
     output, name, key = arguments
     run.set(output, _of_target(run, name, key) or f"{output}-NOTFOUND")
 
 
 def _get_source_property(run: Interpreter, arguments: list[str]) -> None:
+    at_least(2, arguments)
     run.set(arguments[0], _lookup(run, "SOURCE", arguments[1:-1], arguments[-1]) or "NOTFOUND")
 
 
 def _get_directory_property(run: Interpreter, arguments: list[str]) -> None:
+    at_least(2, arguments)
     directory = _directory(run, arguments[2:3] if arguments[1] == "DIRECTORY" else [])
     if arguments[-2] == "DEFINITION":
         run.set(arguments[0], run.result.final(directory, arguments[-1]))
@@ -149,6 +156,7 @@ def _get_directory_property(run: Interpreter, arguments: list[str]) -> None:
 
 
 def _get_cmake_property(run: Interpreter, arguments: list[str]) -> None:
+    at_least(2, arguments)
     scope = "DIRECTORY" if arguments[1].endswith("VARIABLES") else "GLOBAL"
     run.set(arguments[0], _lookup(run, scope, [], arguments[1]) or "NOTFOUND")
 

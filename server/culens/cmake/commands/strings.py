@@ -5,10 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from culens import limits
 from culens.cmake import patterns
-from culens.cmake.budget import MAX_VALUE_LENGTH, Exhausted
 from culens.cmake.commands.jsonquery import query_json
 from culens.cmake.conditions import compare, store_match, store_unknown_match
+from culens.cmake.errors import (
+    BadArguments,
+    Exhausted,
+    at_least,
+    integer,
+)
 from culens.cmake.interpreter import Handler, Interpreter
 from culens.cmake.uncertain import has_unknown, is_certain, is_guarded
 from culens.text.traced import concat, cut, join, retrace, split
@@ -50,10 +56,17 @@ _MEASURES: dict[str, Callable[[str], str]] = {
     "MAKE_C_IDENTIFIER": lambda value: re.sub(rb"^(?=\d)|\W", b"_", to_bytes(value)).decode(),
 }
 _OUTPUT_AT = {"FIND": 2, "SUBSTRING": 3, "COMPARE": 3, "REPEAT": 2, "ASCII": -1} | dict.fromkeys(_MEASURES, 1)
+_FEWEST_ARGUMENTS = {
+    **dict.fromkeys((*CONVERSIONS, *_MEASURES, "JOIN", "CONFIGURE"), 2),
+    **dict.fromkeys(("FIND", "REPEAT"), 3),
+    **dict.fromkeys(("REPLACE", "REGEX", "SUBSTRING", "COMPARE"), 4),
+}
 
 
 def _string(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     action, rest = arguments[0], arguments[1:]
+    at_least(_FEWEST_ARGUMENTS.get(action, 1), rest)
     if action == "APPEND":
         if len(rest) > 1:
             run.set(rest[0], concat(run.value(rest[0]), *rest[1:]))
@@ -85,8 +98,8 @@ def _string(run: Interpreter, arguments: list[str]) -> None:
 
 
 def _check_size(length: int) -> None:
-    if length > MAX_VALUE_LENGTH:
-        raise Exhausted(f"a value grew past {MAX_VALUE_LENGTH >> 20} MB")
+    if length > limits.VALUE_BYTES:
+        raise Exhausted(f"a value grew past {limits.VALUE_BYTES >> 20} MB")
 
 
 def _compute(action: str, rest: list[str]) -> str:
@@ -96,20 +109,24 @@ def _compute(action: str, rest: list[str]) -> str:
         subject, wanted = to_bytes(rest[0]), to_bytes(rest[1])
         return str(subject.rfind(wanted) if rest[3:] == ["REVERSE"] else subject.find(wanted))
     if action == "SUBSTRING":
-        start, length = int(rest[1]), int(rest[2])
+        start, length = integer(rest[1]), integer(rest[2])
         return retrace(from_bytes(to_bytes(rest[0])[start : start + length if length >= 0 else None]), rest[0])
     if action == "COMPARE":
         if rest[0] not in ("LESS", "GREATER", "EQUAL", "NOTEQUAL", "LESS_EQUAL", "GREATER_EQUAL"):
-            raise ValueError(rest[0])
+            raise BadArguments
         return str(int(compare("STR" + rest[0].removeprefix("NOT"), rest[1], rest[2]) != (rest[0] == "NOTEQUAL")))
     if action == "REPEAT":
-        _check_size(max(len(rest[0]), 1) * int(rest[1]))
-        return retrace(rest[0] * int(rest[1]), rest[0])
-    return from_bytes(bytes(map(int, rest[:-1])))
+        _check_size(max(len(rest[0]), 1) * integer(rest[1]))
+        return retrace(rest[0] * max(integer(rest[1]), 0), rest[0])
+    codes = list(map(integer, rest[:-1]))
+    if not all(0 <= code <= 0xFF for code in codes):
+        raise BadArguments
+    return from_bytes(bytes(codes))
 
 
 def _regex(run: Interpreter, action: str, pattern: str, rest: list[str]) -> None:
     if action == "REPLACE":
+        at_least(3, rest)
         run.set(rest[1], regex_replace(run, pattern, rest[0], concat(rest[2], *rest[3:])))
         return
     subject = concat(rest[1], *rest[2:])

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from culens import limits
 from culens.cmake.commands.paths import absolute
 from culens.cmake.conditions import is_false
+from culens.cmake.errors import at_least
 from culens.cmake.interpreter import Handler, Interpreter
 from culens.cmake.model import Place, Target
 from culens.cmake.uncertain import is_certain, is_guarded, readable
@@ -34,7 +36,7 @@ _SCOPES = {
 
 def make_target(run: Interpreter, name: str, kind: str, sources: list[str]) -> Target:
     target = Target(str(name), kind, run.site())
-    run.result.targets[target.name] = [*run.result.targets.get(name, [])[-3:], target]
+    run.result.targets[target.name] = [*run.result.targets.get(name, []), target][-limits.SAME_NAME_TARGETS :]
     run.result.all_targets.append(target)
     run.directory.targets.append(target)
     properties, inherited = target.properties, run.directory.properties
@@ -49,8 +51,10 @@ def make_target(run: Interpreter, name: str, kind: str, sources: list[str]) -> T
 
 
 def add_target(run: Interpreter, arguments: list[str], executable: bool = False) -> None:
+    at_least(1, arguments)
     name, rest = arguments[0], arguments[1:]
     if rest[:1] == ["ALIAS"]:
+        at_least(2, rest)
         run.result.aliases[name] = run.result.aliases.get(rest[1], rest[1])
         return
     words = [readable(word) for word in rest[:4]]
@@ -84,6 +88,7 @@ def _scoped(arguments: list[str], default: str = "PRIVATE") -> list[tuple[str, l
 def _add_usage(
     name: str, convert: Callable[[Interpreter, str], str] | None, run: Interpreter, arguments: list[str]
 ) -> None:
+    at_least(1, arguments)
     before = "BEFORE" in arguments[1:3]
     values = [value for value in arguments[1:] if value not in ("BEFORE", "AFTER", "SYSTEM")]
     for target in targets_to_change(run, arguments[0]):
@@ -109,6 +114,7 @@ def _target_sources(run: Interpreter, arguments: list[str]) -> None:
 
 
 def _target_link_libraries(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     for target in targets_to_change(run, arguments[0]):
         for scope, items in _scoped(arguments[1:], default="PUBLIC"):
             value = join(";", _by_configuration(items) if "debug" in items or "optimized" in items else items)

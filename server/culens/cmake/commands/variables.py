@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from culens.cmake.arguments import split_list
 from culens.cmake.conditions import evaluate_condition, is_true
+from culens.cmake.errors import at_least, exactly
 from culens.cmake.interpreter import Handler, Interpreter
 from culens.cmake.model import Place
 from culens.cmake.uncertain import Truth, is_certain
-from culens.nvcc.shell import split_command
 from culens.text.traced import concat, join, split
+from culens.toolchain.shell import split_command
 
 
 def _set(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     name, values = arguments[0], arguments[1:]
     if not is_certain(name):
         run.escape(*values)
@@ -20,9 +22,10 @@ def _set(run: Interpreter, arguments: list[str]) -> None:
         run.environment[name[4:-1]] = values[0] if values else ""
     elif values and values[-1] == "PARENT_SCOPE":
         run.set_in_parent(name, join(";", values[:-1]) if len(values) > 1 else None)
-    elif "CACHE" in values[-4:-2] and values[at := -4 if values[-1] == "FORCE" and len(values) > 3 else -3] == "CACHE":
-        kind = values[at + 1]
-        declare(run, name, join(";", values[:at]), kind, force=at == -4 or kind == "INTERNAL")
+    elif values[-1:] == ["FORCE"] and values[-4:-3] == ["CACHE"]:
+        declare(run, name, join(";", values[:-4]), values[-3], force=True)
+    elif values[-3:-2] == ["CACHE"] and (values[-1] != "FORCE" or len(values) == 3):
+        declare(run, name, join(";", values[:-3]), values[-2], force=values[-2] == "INTERNAL")
     else:
         run.set(name, join(";", values) if values else None)
 
@@ -43,6 +46,7 @@ def declare(run: Interpreter, name: str, value: str, kind: str, force: bool = Fa
 
 
 def _unset(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     name = arguments[0]
     if name.startswith("ENV{"):
         run.environment[name[4:-1]] = ""
@@ -55,6 +59,7 @@ def _unset(run: Interpreter, arguments: list[str]) -> None:
 
 
 def _option(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     name = arguments[0]
     if name not in run.variables or not run.policy(77):
         default = arguments[2] if len(arguments) > 2 else "OFF"
@@ -70,6 +75,7 @@ def spelled(run: Interpreter, truth: Truth, yes: str, no: str) -> str:
 
 
 def _dependent_option(run: Interpreter, arguments: list[str]) -> None:
+    exactly(5, arguments)
     name, documentation, default, conditions, forced = arguments
     available: Truth = True
     for condition in split_list(conditions):
@@ -83,6 +89,7 @@ def _dependent_option(run: Interpreter, arguments: list[str]) -> None:
 
 
 def _separate_arguments(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
     name = arguments[0]
     if len(arguments) == 1:
         if (value := run.get(name)) is not None:

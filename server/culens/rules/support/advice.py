@@ -7,10 +7,10 @@ from collections.abc import Container
 from culens.cmake.fates import Fates
 from culens.cmake.generate import Build
 from culens.cmake.model import Site
-from culens.nvcc.compile import System
-from culens.nvcc.words import intended_spelling
 from culens.rules.finding import Fix
 from culens.rules.support import edits, remedies
+from culens.toolchain.compile import System
+from culens.toolchain.words import intended_spelling
 
 
 def goes_without(known: Fates, build: Build, flag: str, family: Container[str]) -> bool:

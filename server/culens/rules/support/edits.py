@@ -10,10 +10,10 @@ from culens.cmake import genex
 from culens.cmake.arguments import Argument
 from culens.cmake.syntax import Command, parse
 from culens.cmake.targetflags import OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS
-from culens.nvcc.compile import System
 from culens.text.paths import is_cmake
 from culens.text.pattern import lazy
 from culens.text.source import Edit, Source, Span
+from culens.toolchain.compile import System
 
 LIST_CHANNELS = (OPTIONS, SOURCE_OPTIONS, System.CUSTOM)
 _KEYWORDS = frozenset({"PRIVATE", "PUBLIC", "INTERFACE", "BEFORE"})

@@ -8,12 +8,13 @@ from culens.cmake import genex
 from culens.cmake.generate import Planned
 from culens.cmake.model import Place, Write
 from culens.cmake.syntax import Command
-from culens.nvcc.compile import System
-from culens.nvcc.words import DEVICE_DEBUG, watched_in
 from culens.rules.finding import Fix
 from culens.rules.support import edits, remedies
 from culens.text.source import Edit, Span
 from culens.text.traced import marks_of, offset_of
+from culens.toolchain.compile import System
+from culens.toolchain.options import DEVICE_DEBUG
+from culens.toolchain.words import watched_in
 
 
 def conditions_on(word: Span, write: Write) -> str:

@@ -13,13 +13,13 @@ from culens.cmake.model import Place, Write
 from culens.cmake.project import STANDARD_CONFIGS, Project
 from culens.cmake.syntax import Command
 from culens.cmake.targetflags import FINDCUDA_OPTIONS, OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS
-from culens.nvcc.compile import CommandLine, Flag, System
-from culens.nvcc.options import Option
-from culens.nvcc.words import DEVICE_DEBUG
 from culens.rules.finding import Fix
 from culens.rules.support import edits
 from culens.text.source import Edit, Span
 from culens.text.spelling import squashed
+from culens.toolchain.arguments import GivenOption
+from culens.toolchain.compile import CommandLine, Flag, System
+from culens.toolchain.options import DEVICE_DEBUG
 
 FOR_CUDA = "$<COMPILE_LANGUAGE:CUDA>"
 _EVALUATING_CHANNELS = (OPTIONS, SOURCE_OPTIONS, SOURCE_FLAGS, FINDCUDA_OPTIONS, "CUDA_NVCC_FLAGS")
@@ -244,7 +244,7 @@ def lineinfo_for(project: Project, compiles: Sequence[Planned]) -> Fix | None:
     return Fix(f"Add -lineinfo to target {first.target}", tuple(changes), safe=True) if changes else None
 
 
-def spans_of(flags: Sequence[Flag], option: Option, word: str) -> tuple[list[Span], bool]:
+def spans_of(flags: Sequence[Flag], option: GivenOption, word: str) -> tuple[list[Span], bool]:
     """Where a word for a stage was written; with the option that passes it, if that passes nothing else."""
     value, name = flags[option.value_at].span_of(word), flags[option.at].span
     if value is None:
@@ -254,7 +254,7 @@ def spans_of(flags: Sequence[Flag], option: Option, word: str) -> tuple[list[Spa
     return ([Span(value.source, name.start, value.end)] if option.at == option.value_at else [name, value]), True
 
 
-def give_to_nvcc(line: CommandLine, option: Option, word: str, meant: str) -> tuple[Fix, ...]:
+def give_to_nvcc(line: CommandLine, option: GivenOption, word: str, meant: str) -> tuple[Fix, ...]:
     """Takes a word away from the stage that it is passed to."""
     spans, whole = spans_of(line.flags, option, word)
     stage = line.flags[option.at]

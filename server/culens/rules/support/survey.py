@@ -11,10 +11,10 @@ from culens.cmake.generate import Planned
 from culens.cmake.model import Evaluation, Site
 from culens.cmake.project import Project
 from culens.cmake.syntax import Command, parse
-from culens.nvcc.compile import CommandLine, Compile
 from culens.text.paths import is_under
 from culens.text.pattern import lazy
 from culens.text.source import Source, Span
+from culens.toolchain.compile import CommandLine, Compile
 from culens.workspace.compiles import command_lines
 from culens.workspace.layout import layout
 from culens.workspace.projects import fates, project_of

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from culens.cmake.fates import Fate
 from culens.cmake.generate import Planned
 from culens.cmake.model import Place, Write
-from culens.nvcc.compile import Compile, System
-from culens.nvcc.meaning import Device
-from culens.nvcc.words import DEVICE_DEBUG
 from culens.rules.finding import Related
 from culens.text.spelling import listing
+from culens.toolchain.compile import Compile, System
+from culens.toolchain.meaning import Device
+from culens.toolchain.options import DEVICE_DEBUG
 
 SLOW = "turns device optimisation off, so kernels run several times slower (6 times in one measurement)"
 NO_LINES = "the profiler and compute-sanitizer show no source lines"

@@ -9,20 +9,20 @@ from enum import StrEnum
 from itertools import product
 from typing import NamedTuple
 
-from culens.nvcc import words
-from culens.nvcc.meaning import Device, Meaning, interpret
-from culens.nvcc.options import WITH_VALUE, Option, parse
-from culens.nvcc.toolkit import Version
+from culens import limits
 from culens.text.pattern import lazy
 from culens.text.source import Span
 from culens.text.traced import Marks, marks_of
+from culens.toolchain import words
+from culens.toolchain.arguments import GivenOption, parse_arguments
+from culens.toolchain.meaning import Device, Meaning, interpret
+from culens.toolchain.options import DEVICE_DEBUG, WITH_VALUE
+from culens.toolchain.toolkit import Version
 
 Guard = frozenset[int]
 """Undecided conditions that must all hold, negative where they must fail. The empty guard always holds."""
 
 ALWAYS: Guard = frozenset()
-_MOST_CONDITIONS = 6
-_BEARS_ON_STATE = lazy(r"-G\b|line-?info|debug|-dopt|-gline|^-g$")
 _COMPILER = lazy(r"(?:.*[/\\])?(?:(nvcc)|clang(?:\+\+)?(?:-\d+)?)(?:\.exe)?", re.I)
 
 
@@ -79,11 +79,11 @@ class CommandLine:
         return interpret(tuple(texts), compiler, toolkit)
 
     def _device(self, compiler: str, toolkit: Version) -> Device:
-        deciding = [flag.guard for flag in self.flags if flag.guard and _BEARS_ON_STATE.search(flag.text)]
+        deciding = [flag.guard for flag in self.flags if flag.guard and words.bears_on_state(flag.text, compiler)]
         states = {self.meaning.device}
         if deciding:
             conditions = sorted({abs(literal) for guard in deciding for literal in guard})
-            if len(conditions) > _MOST_CONDITIONS:
+            if len(conditions) > limits.CONDITIONS_IN_A_COMMAND:
                 return Device.UNKNOWN
             worlds = product(*((condition, -condition) for condition in conditions))
             states = {self._given(frozenset(world), compiler, toolkit).device for world in worlds}
@@ -97,12 +97,12 @@ class CommandLine:
 
     def lacks(self, flag: str) -> bool:
         """Whether it certainly goes without what -G, or -lineinfo, would give it."""
-        names = ("-G",) if flag in words.DEVICE_DEBUG else ("-G", "-lineinfo")
+        names = ("-G",) if flag in DEVICE_DEBUG else ("-G", "-lineinfo")
         if self.meaning.compiler == "clang":
             return self.device is Device.NONE
         return not (self.is_open or self.device is Device.UNKNOWN or self.meaning.named(*names))
 
-    def flag(self, option: Option) -> Flag:
+    def flag(self, option: GivenOption) -> Flag:
         return self.flags[option.at]
 
     def deciding_flag(self) -> Flag | None:
@@ -154,7 +154,9 @@ def is_optimised(config: str, meaning: Meaning | None = None) -> bool:
 def compiler_named(program: str) -> str | None:
     """'nvcc' or 'clang', if the path names one."""
     match = _COMPILER.fullmatch(program)
-    return None if match is None else "nvcc" if match[1] else "clang"
+    if match is None:
+        return None
+    return "nvcc" if match[1] else "clang"
 
 
 def environment_flags(name: str) -> list[Flag]:
@@ -164,7 +166,7 @@ def environment_flags(name: str) -> list[Flag]:
 
 def options_and_sources(flags: Sequence[Flag]) -> tuple[list[Flag], list[str], str]:
     """Splits a compiler's arguments into its flags, its CUDA sources and its output file."""
-    options = parse([flag.text for flag in flags])
+    options = parse_arguments([flag.text for flag in flags])
     as_cuda = any(option.name == "-x" and option.value in ("cu", "cuda") for option in options)
     suffixes = (".cu", ".c", ".cc", ".cpp", ".cxx") if as_cuda else (".cu",)
     sources = [option for option in options if not option.name and option.value.endswith(suffixes)]

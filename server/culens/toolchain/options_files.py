@@ -4,24 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from culens.nvcc.compile import Flag
-from culens.nvcc.options import parse
-from culens.nvcc.shell import split_recorded
-from culens.nvcc.words import literal
+from culens import limits
 from culens.text.source import Source
+from culens.toolchain.arguments import parse_arguments
+from culens.toolchain.compile import Flag
+from culens.toolchain.shell import split_recorded
+from culens.toolchain.words import literal
 
 VIA_FILE = "an options file"
-_MOST_FILES = 20
 _UNKNOWN = Flag("\u2026", opaque=True)
 
 
 def with_options_files(given: Sequence[Flag], read: Callable[[str], Source | None]) -> list[Flag]:
     """A file that cannot be read may hold any flags."""
     flags = list(given)
-    for _ in range(_MOST_FILES):
+    for _ in range(limits.OPTIONS_FILES):
         if not any(flag.text.startswith(("--options-file", "-optf")) for flag in flags):
             break
-        option = next((option for option in parse([flag.text for flag in flags]) if option.name == "-optf"), None)
+        option = next(
+            (option for option in parse_arguments([flag.text for flag in flags]) if option.name == "-optf"), None
+        )
         if option is None:
             break
         inner: list[Flag] = []

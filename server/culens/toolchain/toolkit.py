@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 from functools import cache
 
+from culens import limits
 from culens.text.files import stamp
 from culens.text.paths import cache_path, is_under
 
@@ -57,7 +58,8 @@ def refusal(number: int, toolkit: Version) -> str:
         return f"CUDA {dotted(release)} has no such architecture" if release <= NEWEST_KNOWN else ""
     added, dropped = _LIFETIMES[number]
     if dropped and release >= dropped:
-        return f"CUDA {dotted(dropped)} dropped it" + (f", and {dotted(release)} is in use" * (release != dropped))
+        reason = f"CUDA {dotted(dropped)} dropped it"
+        return reason if release == dropped else f"{reason}, and {dotted(release)} is in use"
     return f"it needs CUDA {dotted(added)}, and {dotted(release)} is in use" if release < added else ""
 
 
@@ -67,7 +69,11 @@ def nearest_accepted(number: int, toolkit: Version) -> int | None:
 
 
 def default_architecture(toolkit: Version) -> str:
-    return "75" if toolkit >= (13,) else "52" if toolkit >= (11,) else "30" if toolkit else ""
+    if not toolkit:
+        return ""
+    if toolkit >= (13,):
+        return "75"
+    return "52" if toolkit >= (11,) else "30"
 
 
 @cache
@@ -108,7 +114,7 @@ def _ask_version(path: str) -> Version:
             [path, "--version"],
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=5,
+            timeout=limits.PROGRAM_SECONDS,
             cwd=os.path.dirname(path),
             env=environment,
         )

@@ -7,13 +7,23 @@ from collections.abc import Iterator
 from enum import StrEnum
 from functools import lru_cache
 
-from culens.nvcc import words
-from culens.nvcc.options import SWITCHES, WITH_VALUE, Option, parse
-from culens.nvcc.toolkit import Version, refusal
 from culens.text.pattern import lazy
+from culens.toolchain.arguments import GivenOption, parse_arguments
+from culens.toolchain.options import (
+    BY_SPELLING,
+    CLANG_DEVICE_DEBUG,
+    CLANG_LINE_INFO,
+    DEVICE_FLAGS,
+    FAIL_ON_HOST,
+    REMOVED,
+    Effect,
+    OnHost,
+    spellings,
+)
+from culens.toolchain.toolkit import Version, refusal
+from culens.toolchain.words import CLANG_DEBUG_LEVEL, intended_spelling
 
 _ARCHITECTURE = lazy(r"(?:sm|compute|lto)_(\d{2,3})[af]?")
-_HOST_ACCEPTS = frozenset({"-g", "-w", "-v", "-lineinfo", "-std", "-Werror", "-isystem", "-include", "-shared", "-x"})
 _FILE_NAME = lazy(r"\.\w+$")
 
 
@@ -38,29 +48,29 @@ class Meaning:
         self.arguments = arguments
         self.compiler = compiler
         self.toolkit = toolkit
-        self.options = parse(arguments)
-        self._by_name: dict[str, list[Option]] = {}
+        self.options = parse_arguments(arguments)
+        self._by_name: dict[str, list[GivenOption]] = {}
         for option in self.options:
             self._by_name.setdefault(option.name, []).append(option)
         self.refused_architectures = list(self._refused_architectures())
         """Each option that names a bad architecture, with the name and the reason."""
         self.device = self._clang_device() if compiler == "clang" else self._nvcc_device()
 
-    def named(self, *names: str) -> list[Option]:
+    def named(self, *names: str) -> list[GivenOption]:
         return [option for name in names for option in self._by_name.get(name, ())]
 
-    def passed(self, stage: str, *wanted: str) -> list[tuple[Option, str]]:
+    def passed(self, stage: str, *wanted: str) -> list[tuple[GivenOption, str]]:
         return [(option, word) for option in self.named(stage) for word in option.passed_on() if word in wanted]
 
     @property
-    def full_debug(self) -> list[Option]:
+    def full_debug(self) -> list[GivenOption]:
         """Each `-G` that turns device optimisation off."""
         return [] if self.compiler == "clang" or self.named("-dopt") else self.named("-G")
 
     @property
     def warnings_are_errors(self) -> bool:
         all_warnings = any("all-warnings" in option.value for option in self.named("-Werror"))
-        return all_warnings or bool(self.passed("-Xptxas", "-Werror", "--warning-as-error"))
+        return all_warnings or bool(self.passed("-Xptxas", *spellings(Effect.WARNINGS_AS_ERRORS, tool="ptxas")))
 
     @property
     def optimised(self) -> bool:
@@ -69,11 +79,11 @@ class Meaning:
         return ndebug or (bool(levels) and levels[-1].value in ("1", "2", "3"))
 
     @property
-    def device_lto(self) -> list[Option]:
+    def device_lto(self) -> list[GivenOption]:
         return self.named("-dlto", "-lto") + [o for o in self.named("-gencode", "-code", "-arch") if "lto_" in o.value]
 
     @property
-    def optimising_assembler(self) -> list[tuple[Option, str]]:
+    def optimising_assembler(self) -> list[tuple[GivenOption, str]]:
         """The `-Xptxas -O1` to `-O3` that is in force."""
         levels = [
             (option, match[0], match[1])
@@ -83,10 +93,10 @@ class Meaning:
         return [(option, text) for option, text, level in levels[-1:] if level != "0"]
 
     @property
-    def suppression(self) -> list[tuple[Option, str]]:
-        return self.passed("-Xptxas", "--suppress-debug-info", "-suppress-debug-info")
+    def suppression(self) -> list[tuple[GivenOption, str]]:
+        return self.passed("-Xptxas", *spellings(Effect.SUPPRESSES_DEBUG_INFO, tool="ptxas"))
 
-    def _refused_architectures(self) -> Iterator[tuple[Option, str, str]]:
+    def _refused_architectures(self) -> Iterator[tuple[GivenOption, str, str]]:
         for option in self.named("-arch")[-1:] + self.named("-code", "-gencode"):
             if not option.value.isascii() or re.search(r"\$|;-", option.value):
                 continue
@@ -111,7 +121,7 @@ class Meaning:
         forwards = bool(self.named("-forward-unknown-to-host-compiler", "-forward-unknown-opts"))
         if any(_refused(option, forwards) for option in self.options) or self.refused_architectures:
             return True
-        if self.passed("-Xcompiler", *(words.DEVICE_FLAGS - {"-lineinfo"})):
+        if self.passed("-Xcompiler", *FAIL_ON_HOST):
             return True
         if not self.full_debug:
             return False
@@ -120,35 +130,37 @@ class Meaning:
 
     def _clang_device(self) -> Device:
         arguments = self.arguments
-        if any(a in words.DEVICE_FLAGS and (a != "-lineinfo" or "-Werror" in arguments) for a in arguments):
+        refused = DEVICE_FLAGS if "-Werror" in arguments else FAIL_ON_HOST
+        if not refused.isdisjoint(arguments):
             return Device.ERROR
-        debug = [a for a in arguments if re.fullmatch(r"-g(?:gdb)?\d?|-gdwarf.*", a) or a in words.CLANG_LINE_INFO]
+        debug = [word for word in arguments if CLANG_DEBUG_LEVEL.fullmatch(word) or word in CLANG_LINE_INFO]
         if not debug or debug[-1] == "-g0":
             return Device.NONE
-        if debug[-1] in words.CLANG_LINE_INFO:
+        if debug[-1] in CLANG_LINE_INFO:
             return Device.LINES
         levels = [argument for argument in arguments if argument.startswith("-O")]
-        unoptimised = not levels or levels[-1] == "-O0" or words.CLANG_DEVICE_DEBUG in arguments
+        unoptimised = not levels or levels[-1] == "-O0" or not CLANG_DEVICE_DEBUG.isdisjoint(arguments)
         return Device.DEBUG if unoptimised else Device.LINES
 
 
-def _refused(option: Option, forwards: bool) -> bool:
+def _refused(option: GivenOption, forwards: bool) -> bool:
     """Whether nvcc, or the host compiler that it forwards unknown options to, stops at this one."""
     name, value = option.name, option.value
     if name == "":
         second_input = re.match(r"\s+-|arch=|\$<", value) is not None
-        return second_input or (words.intended_spelling(value) is not None and not _FILE_NAME.search(value))
+        return second_input or (intended_spelling(value) is not None and not _FILE_NAME.search(value))
     if name == "-O":
         return value.isascii() and re.fullmatch(r"\d*|fc.*|\$.*", value) is None
     if name == "-dopt":
         return value == "off"
-    if name in SWITCHES or name in WITH_VALUE:
+    if name in BY_SPELLING:
         return False
     if " " in name.strip():
         pieces = [piece.partition("=")[0] for piece in name.split()]
-        nvcc_only = [p for p in pieces if (p in SWITCHES or p in WITH_VALUE) and p not in _HOST_ACCEPTS]
-        return bool(nvcc_only) or not forwards
-    if name in words.REMOVED or words.intended_spelling(name):
+        known = [BY_SPELLING[piece] for piece in pieces if piece in BY_SPELLING]
+        spelled_for_nvcc = any(piece.startswith("--") and piece in BY_SPELLING for piece in pieces)
+        return not forwards or spelled_for_nvcc or any(option.on_host is not OnHost.ACCEPTED for option in known)
+    if name in REMOVED or intended_spelling(name):
         return not (forwards and name.startswith("-d"))  # gcc reads -deviceemu as a list of dump letters
     return re.fullmatch(r"-\w+-(?:G|lineinfo)|-G-\w+|-G ", name) is not None
 

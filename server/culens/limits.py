@@ -1,0 +1,163 @@
+"""Every limit. `make docs` writes the tables of docs/limits.md from this file: a heading for each comment that starts
+with `##`, and a row for each name."""
+
+_KB, _MB, _GB = 1 << 10, 1 << 20, 1 << 30
+
+## Past these, culens says so, and keeps the findings that it could make
+
+COMMANDS = 400_000
+"""Commands and loop turns in one evaluation. Handling a long value counts as several."""
+COMMANDS_PER_FILE = 5_000
+"""Added to that for each file read. CUTLASS with all its tests needs 231,000 of its 1,100,000, or 720,000 if no
+toolkit version is known."""
+COMMANDS_IN_ALL_VARIANTS = 2_000_000
+"""Commands over the variants of one project. Past it, no further variant is started."""
+SWITCHES = 16
+"""Switches that guard a flag, and are tried."""
+LOOP_TURNS = 50_000
+"""Turns of one loop."""
+CALL_DEPTH = 100
+"""Depth of calls and includes."""
+BLOCK_DEPTH = 200
+"""Depth of `if`, loop and function blocks."""
+VALUE_BYTES = 8 * _MB
+"""One value."""
+REGEX_SECONDS = 1
+"""Seconds for one regular expression."""
+GLOB_ENTRIES = 500_000
+"""Files that one glob looks at."""
+SYNTAX_ERRORS = 50
+"""Syntax errors in one file."""
+PRESET_MACRO_DEPTH = 5
+"""Depth of `$env{...}` in a preset."""
+PRESET_VALUE_BYTES = 64 * _KB
+"""One expanded value in a preset."""
+WORKSPACE_ENTRIES = 1_000_000
+"""Files and folders in a workspace."""
+TEXT_FILE_BYTES = 128 * _MB
+"""One text file."""
+IMAGE_BYTES = 1 * _GB
+"""One cubin or PTX text, unpacked."""
+LZ4_RATIO = 256
+"""How many times its packed size an LZ4 cubin or PTX text may claim."""
+ZSTD_RATIO = 50_000
+"""The same for zstd."""
+WHEEL_MEMBER_BYTES = 8 * _GB
+"""One file in a wheel, unpacked."""
+WHEEL_MEMBER_RATIO = 200
+"""How many times its packed size such a file may claim."""
+WHEEL_MEMBER_FREE_BYTES = 64 * _MB
+"""The size up to which that ratio does not apply."""
+
+## Past these, a value or a state is unknown
+
+CONDITIONS_IN_A_VALUE = 4
+"""Undecided conditions that one word of a value depends on."""
+CONDITIONS_IN_A_COMMAND = 6
+"""Undecided conditions that guard the debug flags of one command line."""
+UNDECIDED_DEPTH = 40
+"""Nested undecided conditions that are told apart. Deeper ones merge, and past twice as many they are not recorded."""
+GUARDED_WORDS = 512
+"""Guarded words of a value, times the conditions of a write to it. Past it, those conditions merge into one."""
+MATH_TOKENS = 1_000
+"""Numbers and operators in one `math()`."""
+PROGRAM_SECONDS = 5
+"""Seconds that `nvcc --version` and `cmake --version` may take."""
+
+## These narrow the search, and give no message
+
+CONFIGURATIONS = 12
+"""Configurations judged."""
+CUDA_SWITCHES = 6
+"""Switches tried to turn CUDA on."""
+COMMANDS_FOR_PLAIN_PRESETS = 60_000
+"""Presets that touch no debug flag are tried until the project has run this many commands. `--preset` names others."""
+PRESET_FILES = 200
+"""Preset files, with those that they include."""
+DEFINES_TAKEN_BACK = 12
+"""Cache entries that are taken back, one at a time, to see whether one of them asks for `-G`."""
+DEFERRED_CALLS = 1_000
+"""Deferred calls of one directory."""
+EXPRESSION_DEPTH = 100
+"""Depth of one generator expression. A deeper one stays literal."""
+PROPERTY_DEPTH = 10
+"""Depth of `$<TARGET_PROPERTY>` and `$<GENEX_EVAL>` within each other."""
+PROPERTY_READS = 2_000
+"""How many of those are evaluated for one target."""
+LINK_CYCLE_PASSES = 10
+"""Passes in which options spread through a cycle of links."""
+SAME_NAME_TARGETS = 4
+"""Targets of one name that undecided branches make."""
+FUNCTION_ARGUMENTS = 100_000
+"""Arguments that `cmake_parse_arguments(PARSE_ARGV)` reads."""
+NUMBER_DIGITS = 200
+"""Digits of a hexadecimal number in a condition."""
+SPLIT_EXPRESSION_PIECES = 20
+"""Pieces of a split generator expression that are searched for a debug flag."""
+OPTIONS_FILES = 20
+"""Uses of `--options-file` in one command."""
+LAUNCHER_WORDS = 8
+"""Words of a recorded command in which the compiler is sought."""
+DEPENDENCY_LOG_BYTES = 512 * _MB
+"""How much of `.ninja_deps` is read."""
+COMMANDS_IN_COMMENTS = 100
+"""Mentions of nvcc in one source."""
+INCLUDED_FILES = 2_000
+"""Headers followed from one source."""
+SOURCES_SEARCHED = 500
+"""Sources searched for one that includes a header."""
+MACRO_DEPTH = 6
+"""Depth of the preprocessor macros that mark or make kernels."""
+MACRO_BYTES = 256 * _KB
+"""The expansion of one such macro."""
+SCOPE_DEPTH = 50
+"""Depth of braces at which namespaces and enclosing functions are still seen."""
+DECLARATION_BYTES = 8_000
+"""One function's declaration."""
+PARENTHESES_BYTES = 64 * _KB
+"""The text between a pair of parentheses in a CUDA source."""
+LOOK_AROUND = 500
+"""Characters on either side of a word that are searched for its context."""
+MACRO_VALUE_BYTES = 2_000
+"""How far into the value of a `-D` macro a flag is still known to be data."""
+CALLERS = 100
+"""Callers that are followed from a device function, in the source or in a chain of inlined calls."""
+SYMBOL_BYTES = 32 * _KB
+"""The longest symbol that is demangled."""
+TEMPLATE_DEPTH = 50
+"""Depth of template arguments that is taken out to shorten a name."""
+RECORDED_TEXT_BYTES = 4 * _KB
+"""The name of an archive's member, and the options recorded with LTO IR."""
+CHECKED_CUBIN_BYTES = 16 * _MB
+"""The largest cubin that [wrong-line-table](rules.md#wrong-line-table) reads."""
+CHECKED_BINARY_BYTES = 32 * _MB
+"""How much it reads of one binary."""
+LOOSE_FILES = 2_000
+"""Files looked at beside one that the editor opens outside any project."""
+FIX_ROUNDS = 50
+"""Rounds of `--fix`."""
+TARGETS_IN_A_FIX = 6
+"""Targets to which one fix gives a flag one by one."""
+
+## These shorten what is shown
+
+LISTED_KERNELS = 300
+"""Kernel copies for one architecture that `--kernels` lists as text. Past it, they are counted."""
+NAMED_FAILURES = 2_000
+"""Failing kernel copies from which `--require` takes its examples."""
+HOVER_ROWS = 6
+"""Kernel names, or groups of configurations, in one hover. A target's hover has twice as many."""
+HOVER_OTHERS = 3
+"""Other builds, and other kernels of the same name, in one hover."""
+HOVER_COPIES = 50
+"""Copies of a kernel whose other possible sources a hover looks for."""
+RELATED_PLACES = 6
+"""Commands shown on a flag's way."""
+PROBLEMS_SHOWN = 3
+"""Damaged parts of one binary, and gaps of one project under `--flags`."""
+PREVIEW_LINES = 12
+"""Lines of a fix that `--check` shows."""
+EXCERPT_WIDTH = 160
+"""Characters of a quoted line. A quoted value gets half as many."""
+NAME_WIDTH = 70
+"""Characters of a kernel's name in a list."""
