@@ -23,7 +23,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports --no-logo
 
 docs: .venv/installed
-	$(BIN)/python -m culens.report.manual > docs/rules.md
+	$(BIN)/python scripts/write_docs.py
 
 bench: .venv/installed
 	$(WITH_TOOLS) python -m benchmarks $(ARGS)

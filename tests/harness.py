@@ -12,19 +12,16 @@ from pathlib import Path
 import pytest
 
 from culens.binary.index import Index
-from culens.report.cmake_hover import hover_in_cmake
+from culens.fixes.applying import edited_texts, fix_all
+from culens.fixes.offering import check_with_fixes
+from culens.fixes.writing import rewrite
+from culens.queries.settings import Settings
 from culens.report.document import as_markdown, as_plain
-from culens.report.source_hover import hover_in_source
+from culens.report.hover import hover_at
 from culens.rules import registry
-from culens.rules.check import check
-from culens.rules.fixing import fix_all
-from culens.text.files import Files
-from culens.text.paths import is_cmake
-from culens.text.source import apply_edits
-from culens.text.writing import rewrite
+from culens.systems.registry import SYSTEMS
 from culens.workspace.compiles import asked_compiles
-from culens.workspace.settings import Settings
-from culens.workspace.snapshot import Snapshot
+from culens.workspace.opening import open_workspace
 
 REPOSITORY = Path(__file__).parent.parent
 CULENS = str(Path(sys.executable).with_name("culens"))
@@ -61,7 +58,7 @@ def cases(name):
 
 def examples(rule, language):
     """The code blocks in a rule's documentation."""
-    return re.findall(rf"```{language}\n(.*?)```", registry.rule(rule).documentation, re.S)
+    return re.findall(rf"```{language}\n(.*?)```", registry.rule(rule, SYSTEMS).documentation, re.S)
 
 
 def run(*command, cwd=None, **options):
@@ -76,6 +73,29 @@ def disassembled_state(path):
         run("cuobjdump", "-xelf", "all", path, cwd=scratch)
         listing = run("nvdisasm", "-g", min(Path(scratch).glob("*.cubin")))
     return "none" if "//## File" not in listing else "debug" if ".debug_info" in listing else "lines"
+
+
+def checked(snapshot):
+    """The findings with their fixes. A bug that culens would report and survive fails the test."""
+    findings, bugs = check_with_fixes(snapshot, "")
+    for _, error in bugs:
+        raise error
+    return findings
+
+
+def transcript(snapshot):
+    """All that the findings say, with the lines that each fix would change."""
+    lines = []
+    for finding, fixes in checked(snapshot):
+        span = finding.span
+        lines.append(f"{snapshot.place(span)} '{span.text}' {finding.severity}[{finding.rule}] {finding.message}")
+        lines += [f"  {snapshot.place(place)} '{place.text}': {message}" for place, message in finding.related]
+        for fix in fixes:
+            lines.append(f"  {'fix' if fix.safe else 'unsafe fix'}: {fix.title}")
+            for old, new in edited_texts(fix.edits).items():
+                changes = difflib.ndiff(old.text.splitlines(), new.text.splitlines())
+                lines += ["    " + line for line in changes if line[0] in "+-"]
+    return "\n".join(lines)
 
 
 class Folder:
@@ -128,28 +148,13 @@ class Folder:
     def snapshot(self, *names, **settings):
         given = Settings().updated({"cache": False, **self.settings, **settings}, str(self.path), "the test")
         paths = tuple(str(self / name) for name in names) or (str(self.path),)
-        return Snapshot(paths, str(self.path), given, Files(), Index(given.cache))
+        return open_workspace(paths, str(self.path), given, SYSTEMS, Index(given.cache).read_now)
 
     def findings(self, *names, **settings):
-        findings, crashes = check(self.snapshot(*names, **settings))
-        for _, error in crashes:
-            raise error
-        return findings
+        return [found.finding for found in checked(self.snapshot(*names, **settings))]
 
     def transcript(self, **settings):
-        """All that the findings say, with the lines that each fix would change."""
-        snapshot, lines = self.snapshot(**settings), []
-        for finding in check(snapshot).findings:
-            span = finding.span
-            lines.append(f"{snapshot.place(span)} '{span.text}' {finding.severity}[{finding.rule}] {finding.message}")
-            lines += [f"  {snapshot.place(place)} '{place.text}': {message}" for place, message in finding.related]
-            for fix in finding.fixes:
-                lines.append(f"  {'fix' if fix.safe else 'unsafe fix'}: {fix.title}")
-                for old in dict.fromkeys(edit.span.source for edit in fix.edits):
-                    new = apply_edits(old, [edit for edit in fix.edits if edit.span.source is old])
-                    changes = difflib.ndiff(old.text.splitlines(), new.splitlines())
-                    lines += ["    " + line for line in changes if line[0] in "+-"]
-        return "\n".join(lines).replace(str(self.path.parent), "<above>")
+        return transcript(self.snapshot(**settings)).replace(str(self.path.parent), "<above>")
 
     def rules(self, **settings):
         return [finding.rule for finding in self.findings(**settings)]
@@ -181,7 +186,7 @@ class Folder:
     def hover(self, name, needle, markdown=False, **settings):
         snapshot = self.snapshot(**settings)
         source = snapshot.files.read(str(self / name))
-        found = (hover_in_cmake if is_cmake(name) else hover_in_source)(snapshot, source, source.text.index(needle))
+        found = hover_at(snapshot, source, source.text.index(needle))
         return (as_markdown if markdown else as_plain)(found.lines) if found else None
 
     def verdict(self, name, needle, **settings):

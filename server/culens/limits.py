@@ -118,6 +118,8 @@ PARENTHESES_BYTES = 64 * _KB
 """The text between a pair of parentheses in a CUDA source."""
 LOOK_AROUND = 500
 """Characters on either side of a word that are searched for its context."""
+OPTION_WIDTH = 80
+"""Characters between an option and its architecture, for a fix to drop both."""
 MACRO_VALUE_BYTES = 2_000
 """How far into the value of a `-D` macro a flag is still known to be data."""
 CALLERS = 100
@@ -147,10 +149,14 @@ NAMED_FAILURES = 2_000
 """Failing kernel copies from which `--require` takes its examples."""
 HOVER_ROWS = 6
 """Kernel names, or groups of configurations, in one hover. A target's hover has twice as many."""
-HOVER_OTHERS = 3
-"""Other builds, and other kernels of the same name, in one hover."""
+HOVER_BUILDS = 3
+"""Other builds in one hover."""
+HOVER_NAMESAKES = 2
+"""Other kernels of the same name in one hover."""
 HOVER_COPIES = 50
 """Copies of a kernel whose other possible sources a hover looks for."""
+NAMED_FILES = 3
+"""Files of a target that `--flags` names in one row. More are counted."""
 RELATED_PLACES = 6
 """Commands shown on a flag's way."""
 PROBLEMS_SHOWN = 3

@@ -7,6 +7,7 @@ import pytest
 from culens.binary.index import Index
 from culens.binary.model import BinaryError
 from culens.binary.worker import Worker
+from culens.queries.files import Files
 from harness import Folder
 
 
@@ -76,7 +77,7 @@ def test_a_file_that_changes_while_it_is_read_has_no_answer(objects, folder):
 
     index = Index(reader=relinked)
     index.update([path])
-    assert index.current([path]) == {}
+    assert index.read_so_far()(Files.on_disk(), [path]) == {}
 
 
 def test_a_killed_worker_costs_one_answer(objects):

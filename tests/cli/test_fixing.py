@@ -3,8 +3,8 @@ import subprocess
 import pytest
 
 from culens.errors import InputError
-from culens.rules.fixing import fix_all
-from culens.text.writing import rewrite
+from culens.fixes.applying import fix_all
+from culens.fixes.writing import rewrite
 from harness import HEADER
 
 BEFORE = (

@@ -5,9 +5,10 @@ import random
 
 import pytest
 
-from culens.cmake.evaluate import evaluate
-from culens.cmake.model import Host, Variant
-from culens.text.files import Files
+from culens.model.variant import Variant
+from culens.queries.files import Files
+from culens.systems.cmake.evaluate import evaluate
+from culens.systems.cmake.evaluation import Host
 from harness import run
 
 EDGE_CASES = r"""
@@ -151,7 +152,7 @@ def assert_same(folder, programs):
     )
     run("cmake", "-P", "dump.cmake", cwd=folder.path)
     real = [bytes.fromhex(text).decode() for text in json.loads((folder / "real.json").read_text())]
-    ours = evaluate(Host(Files(), tuple, tuple), str(folder.path), Variant(), "").root.variables
+    ours = evaluate(Host(Files.on_disk(), tuple, tuple), str(folder.path), Variant(), "").root.variables
     assert [
         (p, value, ours.get(f"RESULT_{n}"))
         for n, (p, value) in enumerate(zip(programs, real, strict=True))

@@ -1,6 +1,6 @@
 import pytest
 
-from culens.cmake.syntax import parse
+from culens.systems.cmake.syntax import parse
 from culens.text.source import Source
 
 

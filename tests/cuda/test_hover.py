@@ -2,8 +2,8 @@
 
 import pytest
 
-from culens.report.kernel_hover import largest_block
-from culens.report.source_hover import hints
+from culens.report.hints import hints
+from culens.report.kernel_facts import largest_block
 from harness import Folder, kernel
 
 WAYS = """

@@ -2,12 +2,12 @@ import pytest
 
 from culens.cuda.comments import commands_in_comments
 from culens.text.source import Source
-from culens.workspace.code import code
+from culens.workspace.code import functions_in
 
 
 def kernels(folder, text):
     snapshot = folder.write("k.cu", text).snapshot()
-    found = code(snapshot).functions(snapshot.files.read(str(folder / "k.cu")))
+    found = functions_in(snapshot, str(folder / "k.cu"))
     return ["::".join((*f.scope, f.name)) + f"/{len(f.parameters)}" for f in found if f.kind == "kernel" and f.defined]
 
 

@@ -12,16 +12,14 @@ from hypothesis import strategies as st
 from culens.binary.model import SASS, BinaryError, copies
 from culens.binary.names import parse_name
 from culens.binary.reader import read_contents, read_misfits, read_resources, read_uses
-from culens.cmake.commands import HANDLERS
-from culens.cmake.syntax import parse
-from culens.report.cmake_hover import hover_in_cmake
-from culens.report.source_hover import hints, hover_in_source
-from culens.rules.check import check
+from culens.fixes.applying import edited_texts
+from culens.report.hints import hints
+from culens.report.hover import hover_at
 from culens.rules.suppression import ignoring
-from culens.text.source import Source, apply_edits
-from culens.workspace.projects import projects
-from culens.workspace.snapshot import Input
-from harness import FINDCUDA, HEADER, Folder
+from culens.systems.cmake.commands import HANDLERS
+from culens.systems.cmake.syntax import parse
+from culens.text.source import Source
+from harness import FINDCUDA, HEADER, Folder, checked
 
 CASES = [
     case.partition("\n---")[0]
@@ -32,7 +30,7 @@ WORDS = sorted({word for case in CASES for word in re.findall(r'"[^"\n]*"|[^\s()
 KEYWORDS = sorted(
     {
         word
-        for path in Path(__file__).parent.parent.parent.glob("server/culens/cmake/**/*.py")
+        for path in Path(__file__).parent.parent.parent.glob("server/culens/systems/cmake/**/*.py")
         for word in re.findall(r'"([A-Z_]{2,})"', path.read_text())
     }
 )
@@ -47,27 +45,18 @@ def scratch(tmp_path_factory):
 
 def with_text(folder, name, text):
     source = Source(str(folder / name), text)
-    return folder.snapshot(toolkit="13.0").after(Input.ALL, {source.path: source}), source
+    return folder.snapshot(toolkit="13.0").supposing({source.path: source}), source
 
 
 def assert_checks(folder, text):
-    """No crash, and no fix that breaks the syntax."""
+    """No bug in a command, a rule or a fix, and no fix that breaks the syntax."""
     snapshot, source = with_text(folder, "CMakeLists.txt", text)
-    findings, crashes = check(snapshot)
-    for _, error in crashes:
-        raise error
-    for project in projects(snapshot):
-        for error in project.first.bugs.values():
-            raise error
-    for finding in findings:
-        hover_in_cmake(snapshot, source, finding.span.start)
-        for fix in (*finding.fixes, *filter(None, [ignoring(finding)])) if not parse(source).errors else ():
-            assert (
-                parse(
-                    Source("", apply_edits(source, [edit for edit in fix.edits if edit.span.source is source]))
-                ).errors
-                == []
-            )
+    for finding, fixes in checked(snapshot):
+        hover_at(snapshot, source, finding.span.start)
+        if parse(source).errors:
+            continue
+        for fix in (*fixes, *filter(None, [ignoring(snapshot, finding)])):
+            assert [parse(new).errors for new in edited_texts(fix.edits).values()] == [[]]
 
 
 @given(
@@ -110,10 +99,10 @@ def test_mixed_and_mutated_projects(scratch, cases, changes):
 @given(st.lists(st.sampled_from(CUDA), max_size=40).map("".join))
 def test_source_scanner(scratch, text):
     snapshot, source = with_text(scratch, "kernel.cu", text)
-    assert check(snapshot).crashes == []
+    checked(snapshot)
     assert all(hint.verdict == "unknown" for hint in hints(snapshot, source, 0, len(text)))
     for offset in range(0, len(text) + 1, 3):
-        hover_in_source(snapshot, source, offset)
+        hover_at(snapshot, source, offset)
 
 
 @pytest.fixture(scope="module")

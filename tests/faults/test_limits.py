@@ -97,15 +97,3 @@ def test_cmake(folder, text, message):
 def test_damaged_files(folder, name, content, message):
     done = folder.cmake(FAULT).write(name, content).culens("--check", "--format", "concise", preexec_fn=capped)
     assert "device-debug-in-release" in done.stdout and message in done.stdout
-
-
-def test_a_crash_in_one_rule_costs_only_its_findings(folder, monkeypatch):
-    from culens.rules import mangled_flag
-    from culens.rules.check import check
-
-    monkeypatch.setattr(mangled_flag, "check", lambda snapshot: 1 / 0)
-    findings, crashes = check(folder.cmake(FAULT).snapshot())
-    assert ([f.rule for f in findings], [name for name, _ in crashes]) == (
-        ["device-debug-in-release"],
-        ["mangled-flag"],
-    )

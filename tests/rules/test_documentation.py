@@ -1,12 +1,12 @@
 """Each rule's example is found, is fixed as documented, and then really builds."""
 
 import re
+import sys
 
 import pytest
 
-from culens.report import manual
 from culens.rules import registry
-from harness import HEADER, REPOSITORY, examples
+from harness import HEADER, REPOSITORY, examples, run
 
 
 @pytest.mark.parametrize("name", list(registry.TEXT_RULES))
@@ -32,11 +32,11 @@ def test_example_on_binaries(folder, name):
     assert [rule for rule in folder.rules() if rule in registry.BINARY_RULES] == [name]
 
 
-def test_the_page_is_up_to_date():
-    assert (REPOSITORY / "docs/rules.md").read_text() == manual.page(), "run `make docs`"
+def test_the_generated_pages_are_up_to_date():
+    run(sys.executable, REPOSITORY / "scripts/write_docs.py", "--check")
 
 
 def test_every_rule_module_is_registered():
-    modules = (REPOSITORY / "server/culens/rules").glob("*.py")
+    modules = (REPOSITORY / "server/culens").glob("**/rules/*.py")
     names = {match[1] for path in modules if (match := re.search(r'^NAME = "(.*)"', path.read_text(), re.M))}
-    assert names == set(registry.NAMES)
+    assert names == set(registry.NAMES), "list the rule in rules/registry.py"

@@ -4,11 +4,11 @@ import random
 
 import pytest
 
-from culens.cmake.syntax import parse
 from culens.rules.check import check
+from culens.systems.cmake.syntax import parse
 from culens.text.source import Source, apply_edits
 from culens.workspace.compiles import asked_compiles
-from culens.workspace.snapshot import Input
+from harness import checked
 
 OTHERS = ["-w", "--use_fast_math", "-DX=1", "-O2", "-Xptxas=-v", "--expt-relaxed-constexpr", "-Xcompiler=-Wall,-Wextra"]
 FAULTS = [["-G"], ["--device-debug"], ["-lineinfo"], ["-G", "-lineinfo"], ["-G0"], ["-line-info"], ["-deviceemu"],
@@ -88,7 +88,7 @@ def lines_by_config(snapshot):
 def problems(snapshot, finding, fix):
     source = finding.span.source
     fixed = Source(source.path, apply_edits(source, fix.edits))
-    following = snapshot.after(Input.CMAKE_TEXT, {source.path: fixed})
+    following = snapshot.supposing({source.path: fixed})
     before, after = lines_by_config(snapshot), lines_by_config(following)
     if parse(fixed).errors or before.keys() != after.keys():
         yield "breaks the file"
@@ -124,8 +124,8 @@ def test_fixes_keep_everything_else(folder, place):
         if "$<IF:" in place and "," in "".join(flags):
             continue  # CMake itself refuses that
         snapshot = folder.cmake(text := written(place, flags)).snapshot()
-        for finding in folder.findings():
-            for fix in finding.fixes:
+        for finding, fixes in checked(snapshot):
+            for fix in fixes:
                 assert list(problems(snapshot, finding, fix)) == [], f"{fix.title}\n{text}"
         had_lines = "-lineinfo" in fault and folder.states()["Release"] in ("lines", "debug")
         folder.fix()

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from harness import FINDCUDA, run
+from harness import FINDCUDA, checked, run
 
 HIDDEN = "execute_process(COMMAND echo -lineinfo OUTPUT_VARIABLE extra OUTPUT_STRIP_TRAILING_WHITESPACE)\n"
 PROJECTS = {
@@ -103,7 +103,10 @@ def test_a_database_from_another_build_system(folder):
     ]
     folder.write("compile_commands.json", json.dumps(entries))
     assert (folder.states(), folder.states("other.cu")) == ({"": "debug"}, {"": "none"})
-    assert [(f.rule, f.fixes) for f in folder.findings()] == [("misspelled-flag", ()), ("debug-overrides-lineinfo", ())]
+    assert [(finding.rule, fixes) for finding, fixes in checked(folder.snapshot())] == [
+        ("misspelled-flag", ()),
+        ("debug-overrides-lineinfo", ()),
+    ]
 
 
 def test_a_foreign_binary_is_mapped_by_suffix_and_size(folder, tmp_path):

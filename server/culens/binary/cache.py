@@ -13,7 +13,7 @@ from collections.abc import Iterable
 
 from culens import __version__
 from culens.binary.model import Contents, Image, Payload, SourceFile
-from culens.text.files import Stamp
+from culens.queries.disk import Stamp
 from culens.text.paths import cache_path
 
 _FORMAT = f"{__version__}-1-{sys.implementation.cache_tag}"
@@ -27,17 +27,18 @@ def encode(contents: Contents) -> bytes:
         if id(image.files) not in plain:
             plain[id(image.files)] = tuple((file.path, file.mtime, file.size) for file in image.files)
     images = [(*i[:4], tuple(i.payload), *i[5:7], plain[id(i.files)], *i[8:]) for i in contents.images]
-    return marshal.dumps((contents.rank, images, *contents[2:]))
+    members = tuple((path, stamp and tuple(stamp)) for path, stamp in contents.members)
+    return marshal.dumps((contents.rank, images, contents.units, contents.problems, members))
 
 
 def decode(data: bytes) -> Contents:
-    rank, rows, *rest = marshal.loads(data)
+    rank, rows, units, problems, members = marshal.loads(data)
     files: dict[int, tuple[SourceFile, ...]] = {}
     for row in rows:
         if id(row[7]) not in files:
             files[id(row[7])] = tuple(map(SourceFile._make, row[7]))
     images = [Image._make((*r[:4], Payload._make(r[4]), *r[5:7], files[id(r[7])], *r[8:])) for r in rows]
-    return Contents(rank, images, *rest)
+    return Contents(rank, images, units, problems, tuple((path, stamp and Stamp(*stamp)) for path, stamp in members))
 
 
 class Cache:
@@ -53,7 +54,7 @@ class Cache:
             with contextlib.suppress(sqlite3.Error, ValueError, EOFError, TypeError), self._connect() as database:
                 for path, stamp in wanted.items():
                     query = "SELECT checksum, data FROM binaries WHERE path = ? AND key = ?"
-                    row = database.execute(query, (os.fsencode(path), f"{_FORMAT} {stamp}")).fetchone()
+                    row = database.execute(query, (os.fsencode(path), f"{_FORMAT} {tuple(stamp)}")).fetchone()
                     if row and zlib.crc32(row[1]) == row[0]:
                         found[path] = decode(row[1])
         return found
@@ -61,7 +62,10 @@ class Cache:
     def store(self, entries: Iterable[tuple[str, Stamp, Contents]]) -> None:
         now = int(time.time())
         encoded = [(path, stamp, encode(contents)) for path, stamp, contents in entries]
-        rows = [(os.fsencode(path), f"{_FORMAT} {stamp}", now, zlib.crc32(data), data) for path, stamp, data in encoded]
+        rows = [
+            (os.fsencode(path), f"{_FORMAT} {tuple(stamp)}", now, zlib.crc32(data), data)
+            for path, stamp, data in encoded
+        ]
         for _ in range(2 if rows else 0):
             try:
                 os.makedirs(os.path.dirname(self.path), exist_ok=True)

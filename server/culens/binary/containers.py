@@ -15,7 +15,7 @@ from culens.binary.cubin import Cubin
 from culens.binary.model import ARCHIVE, LINKED, OBJECT, PTX, SASS, BinaryError, Image, Payload
 from culens.binary.region import Region
 from culens.binary.sniff import HEAD_BYTES, kind_of
-from culens.text.files import Stamp, stamp
+from culens.queries.disk import Stamp, stamp
 from culens.text.pattern import lazy
 
 _UNIT = lazy(rb"tmpxft_[0-9a-f]+_[0-9a-f]+-\d+_([^\0]*?)(?:\.compute_\w+)?\.cudafe1\.cpp")

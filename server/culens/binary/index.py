@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from culens.binary.model import BinaryError, Contents
-from culens.text.files import Stamp, stamp
+from culens.queries.disk import Stamp, stamp
+from culens.queries.files import Files
 
 Progress = Callable[[str, float], None]
 """The file being read, and the share of all the work that is done."""
@@ -18,9 +19,13 @@ class Indexed(NamedTuple):
     contents: Contents | None
     problem: str = ""
 
-    def is_current(self, path: str) -> bool:
+    def is_current(self, path: str, stamp_of: Callable[[str], Stamp | None]) -> bool:
         files = ((path, self.stamp), *(self.contents.members if self.contents else ()))
-        return all(stamp(file) == known for file, known in files)
+        return all(stamp_of(file) == known for file, known in files)
+
+
+Lookup = Callable[[Files, Sequence[str]], dict[str, Indexed]]
+"""What a snapshot knows about these binaries. Those that are left out are still to be read."""
 
 
 def read_here(path: str, progress: Callable[[float], None] | None) -> Contents:
@@ -37,12 +42,22 @@ class Index:
         self.known: dict[str, Indexed] = {}
 
     def outdated(self, paths: Iterable[str]) -> dict[str, Stamp]:
-        stale = (path for path in paths if path not in self.known or not self.known[path].is_current(path))
+        stale = (path for path in paths if path not in self.known or not self.known[path].is_current(path, stamp))
         return {path: now for path in stale if (now := stamp(path))}
 
-    def current(self, paths: Iterable[str]) -> dict[str, Indexed]:
-        """What is known now, without reading anything."""
-        return {path: known for path in paths if (known := self.known.get(path)) and known.is_current(path)}
+    def read_now(self, files: Files, paths: Sequence[str]) -> dict[str, Indexed]:
+        """The `Lookup` of a caller that waits."""
+        self.update(paths)
+        return {path: self.known[path] for path in paths if path in self.known}
+
+    def read_so_far(self) -> Lookup:
+        """The `Lookup` of a caller that never waits. What is read later does not show in it."""
+        known = self.known.copy()
+
+        def lookup(files: Files, paths: Sequence[str]) -> dict[str, Indexed]:
+            return {path: known[path] for path in paths if path in known and known[path].is_current(path, files.stamp)}
+
+        return lookup
 
     def update(self, paths: Iterable[str]) -> None:
         pending = self.outdated(paths)
@@ -55,10 +70,10 @@ class Index:
             cache = Cache()
             for path, contents in cache.load(pending).items():
                 self.known[path] = Indexed(pending.pop(path), contents)
-        total, done, fresh = sum(size for size, _, _ in pending.values()) or 1, 0, []
-        for path, before in sorted(pending.items(), key=lambda item: item[1][0]):
-            self.known[path] = known = self._read(path, before, done / total, before[0] / total)
-            done += before[0]
+        total, done, fresh = sum(before.size for before in pending.values()) or 1, 0, []
+        for path, before in sorted(pending.items(), key=lambda item: item[1].size):
+            self.known[path] = known = self._read(path, before, done / total, before.size / total)
+            done += before.size
             if known.contents and not known.contents.members:
                 fresh.append((path, before, known.contents))
         if cache:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from culens.errors import InputError
-from culens.text.files import Stamp
+from culens.queries.disk import Stamp
 from culens.toolchain.meaning import Device
 
 SASS, PTX, LTO = "sass", "ptx", "lto"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from culens.queries.files import Files
 from culens.text.pattern import lazy
 
 HEAD_BYTES = 1024
@@ -29,10 +30,5 @@ def kind_of(head: bytes) -> str | None:
     return "ptx" if _PTX.search(head) else None
 
 
-def kind_of_file(path: str) -> str | None:
-    """The caller has made sure that it is a regular file: opening a pipe would wait for ever."""
-    try:
-        with open(path, "rb", buffering=0) as file:
-            return kind_of(file.read(HEAD_BYTES))
-    except OSError:
-        return None
+def kind_of_file(files: Files, path: str) -> str | None:
+    return kind_of(files.head(path, HEAD_BYTES))

@@ -10,13 +10,16 @@ from typing import Any
 
 from culens.report.terminal import Style, printable
 
+_WIDEST = 120
+_CALLS_BEFORE_SHOWING = 50
+
 
 class Console:
     def __init__(self) -> None:
         self.is_terminal = sys.stdout.isatty()
         wanted = (self.is_terminal and os.environ.get("TERM") != "dumb") or bool(os.environ.get("FORCE_COLOR"))
         self.style = Style(wanted and not os.environ.get("NO_COLOR"))
-        self.width = min(os.get_terminal_size().columns or 120, 120) if self.is_terminal else 120
+        self.width = min(os.get_terminal_size().columns or _WIDEST, _WIDEST) if self.is_terminal else _WIDEST
 
     def write(self, pieces: Iterable[str]) -> None:
         """A reader that has gone, such as `head`, is no error."""
@@ -32,6 +35,11 @@ class Console:
     def complain(self, message: str) -> None:
         print(printable(f"culens: {message}"), file=sys.stderr)
 
+    def report_bug(self, where: str, error: Exception) -> None:
+        if os.environ.get("CULENS_DEBUG"):
+            raise error
+        self.complain(f"internal error in {where}: {error!r}. Set CULENS_DEBUG=1 for a traceback.")
+
 
 class ProgressBar:
     """Appears on a terminal only, and only once there is something to wait for."""
@@ -42,7 +50,7 @@ class ProgressBar:
 
     def __call__(self, path: str, share: float) -> None:
         self._calls += 1
-        if self._calls == 50 and sys.stderr.isatty():
+        if self._calls == _CALLS_BEFORE_SHOWING and sys.stderr.isatty():
             from rich import console, progress
 
             columns = (
@@ -63,3 +71,4 @@ class ProgressBar:
         finally:
             if self._bar:
                 self._bar.stop()
+            self._bar, self._calls = None, 0

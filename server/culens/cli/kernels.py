@@ -5,9 +5,10 @@ from __future__ import annotations
 from argparse import Namespace
 
 from culens.cli.console import Console
-from culens.cli.main import CLEAN, FAILED
-from culens.cli.opening import looked_in, open_snapshot, read_binaries
+from culens.cli.opening import open_snapshot, read_binaries
+from culens.cli.status import CLEAN, FAILED
 from culens.report import kernels as report
+from culens.report.places import looked_in
 from culens.report.terminal import printable
 from culens.workspace.binaries import asked_binaries
 

@@ -7,9 +7,8 @@ import os
 import sys
 from typing import NoReturn
 
+from culens.cli.status import FAILED
 from culens.errors import InputError
-
-CLEAN, FOUND, FAILED = 0, 1, 2
 
 
 def run(argv: list[str]) -> int:

@@ -4,70 +4,80 @@ from __future__ import annotations
 
 import os
 from argparse import Namespace
+from collections.abc import Sequence
 
 from culens import limits
-from culens.binary.index import Index
+from culens.binary.index import Index, Indexed
 from culens.binary.sniff import kind_of_file
 from culens.cli.console import ProgressBar
 from culens.errors import InputError
-from culens.text.files import Files, stamp
-from culens.text.paths import PRESET_NAMES, is_cmake, is_code
+from culens.model.system import file_names
+from culens.queries.files import Files
+from culens.queries.settings import Settings, load_settings
+from culens.queries.snapshot import Snapshot
+from culens.systems.registry import SYSTEMS
+from culens.text.paths import is_code
 from culens.workspace.binaries import Built, built
-from culens.workspace.settings import load_settings
-from culens.workspace.snapshot import Snapshot
+from culens.workspace.opening import open_workspace
 
-_TEXT_NAMES = (*PRESET_NAMES, "compile_commands.json")
 _NO_BINARY = "not an executable, library, object, archive, wheel, cubin, fatbin or PTX file"
 
 
-def _located(name: str, binaries_only: bool) -> str:
-    path = os.path.abspath(name)
-    if not os.path.exists(path):
+def open_snapshot(options: Namespace, lists_every_flag: bool = False) -> Snapshot:
+    files = Files.on_disk()
+    paths = tuple(dict.fromkeys(_located(files, name, options.kernels) for name in options.paths or ["."]))
+    settings = _settings(files, options, paths[0])
+    bar = ProgressBar()
+    index = Index(settings.cache, progress=bar)
+
+    def read_with_progress(files: Files, binaries: Sequence[str]) -> dict[str, Indexed]:
+        with bar.shown():
+            return index.read_now(files, binaries)
+
+    return open_workspace(paths, os.getcwd(), settings, SYSTEMS, read_with_progress, lists_every_flag)
+
+
+def _located(files: Files, name: str, binaries_only: bool) -> str:
+    """A project's top file stands for its folder."""
+    path, names = os.path.abspath(name), file_names(SYSTEMS)
+    if not files.exists(path):
         raise InputError(f"{name}: no such file or folder")
-    if not os.access(path, os.R_OK):
+    if not files.is_readable(path):
         raise InputError(f"{name}: permission denied")
-    if os.path.isdir(path):
+    if files.is_folder(path):
         return path
-    found = stamp(path)
-    if found is None:
+    stamp = files.stamp(path)
+    if stamp is None:
         raise InputError(f"{name}: not a regular file")
-    if not binaries_only and (is_cmake(path) or is_code(path) or os.path.basename(path) in _TEXT_NAMES):
-        if found[0] > limits.TEXT_FILE_BYTES:
+    is_text = names.is_build_file(path) or is_code(path) or os.path.basename(path) in names.records
+    if is_text and not binaries_only:
+        if stamp.size > limits.TEXT_FILE_BYTES:
             raise InputError(f"{name}: larger than the limit of {limits.TEXT_FILE_BYTES >> 20} MB for a text file")
-    elif kind_of_file(path) is None:
-        raise InputError(f"{name}: {_NO_BINARY}" + ", and no CMake file or CUDA source" * (not binaries_only))
-    return os.path.dirname(path) if os.path.basename(path) == "CMakeLists.txt" else path
+    elif kind_of_file(files, path) is None:
+        problem = _NO_BINARY if binaries_only else f"{_NO_BINARY}, and no CMake file or CUDA source"
+        raise InputError(f"{name}: {problem}")
+    return os.path.dirname(path) if os.path.basename(path) in names.project else path
 
 
-def open_snapshot(options: Namespace) -> Snapshot:
-    paths = tuple(dict.fromkeys(_located(name, options.kernels) for name in options.paths or ["."]))
-    base, files = os.getcwd(), Files()
-    settings = load_settings(paths[0] if os.path.isdir(paths[0]) else os.path.dirname(paths[0]), files)
+def _settings(files: Files, options: Namespace, first_path: str) -> Settings:
+    settings = load_settings(first_path if files.is_folder(first_path) else os.path.dirname(first_path), files)
     names = ("config", "preset", "toolkit", "select", "fail_on", "build_dirs")
     given = {name: value for name in names if (value := getattr(options, name)) is not None}
-    given |= {
-        "define": dict((*settings.define, *options.define)),
-        "ignore": [*settings.ignore, *(options.ignore or ())],
-    }
+    given["define"] = dict((*settings.define, *options.define))
+    given["ignore"] = [*settings.ignore, *(options.ignore or ())]
     for folder in options.build_dirs or ():
-        if not os.path.isdir(folder):
+        if not files.is_folder(os.path.abspath(folder)):
             raise InputError(f"{folder}: no such folder")
         given.setdefault("leading_build", folder)
-    settings = settings.updated(given | ({"cache": False} if options.no_cache else {}), base, "the command line")
-    return Snapshot(paths, base, settings, files, Index(settings.cache))
+    if options.no_cache:
+        given["cache"] = False
+    return settings.updated(given, os.getcwd(), "the command line")
 
 
 def read_binaries(snapshot: Snapshot) -> Built:
     """A file that was named, and of which nothing can be read, is an error."""
-    snapshot.index.progress = bar = ProgressBar()
-    with bar.shown():
-        found = built(snapshot)
-    readable = {binary.path for binary in found.binaries}
+    found = built(snapshot)
     for path in snapshot.paths:
-        if path in found.problems and path not in readable:
+        if path in found.problems and path not in found.by_path:
             raise InputError(f"{snapshot.name(path)}: {found.problems[path]}")
     return found
-
-
-def looked_in(snapshot: Snapshot) -> str:
-    return ", ".join(dict.fromkeys((*snapshot.paths, *snapshot.settings.product_folders, *snapshot.settings.binaries)))

@@ -10,7 +10,7 @@ from culens.text.pattern import lazy
 from culens.text.source import Source
 from culens.text.traced import join
 from culens.toolchain.arguments import parse_arguments
-from culens.toolchain.compile import Flag, options_and_sources
+from culens.toolchain.command_line import Flag, options_and_sources
 from culens.toolchain.shell import split_command
 from culens.toolchain.words import intended_spelling, literal
 

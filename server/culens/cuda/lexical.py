@@ -17,6 +17,8 @@ _NOT_CODE = lazy(
     re.S | re.X,
 )
 _CONDITIONAL = lazy(r"#\s*(if|el|endif)\w*\s*(0\b)?")
+_WORD_CHARACTER = lazy(r"\w")
+_PARENTHESIS = lazy(r"[()]")
 _GLOBAL_ATTRIBUTE = "__attribute__((global))"
 IF, ELSE, ENDIF = "\x01", "\x02", "\x03"
 """What conditional directives become, so that the scanner can keep braces in balance across their branches."""
@@ -48,6 +50,19 @@ def _code(source: Source) -> str:
     return ("".join(pieces) + text[done:]).replace(_GLOBAL_ATTRIBUTE, "__global__".ljust(len(_GLOBAL_ATTRIBUTE)))
 
 
+def identifier_at(source: Source, offset: int) -> Span | None:
+    """The one that an offset lies in or ends; an empty span between tokens, and None outside code."""
+    code = code_of(source)
+    if code[offset : offset + 1] != source.text[offset : offset + 1]:
+        return None
+    start = end = offset
+    while start > max(offset - limits.LOOK_AROUND, 0) and _WORD_CHARACTER.match(code, start - 1):
+        start -= 1
+    while end < offset + limits.LOOK_AROUND and _WORD_CHARACTER.match(code, end):
+        end += 1
+    return Span(source, start, end)
+
+
 def comments(source: Source) -> list[Span]:
     return [Span(source, *match.span()) for match in _NOT_CODE.finditer(source.text) if match.lastgroup == "comment"]
 
@@ -64,6 +79,3 @@ def closing(code: str, opening: int) -> int:
         if depth == 0:
             return match.end()
     return -1
-
-
-_PARENTHESIS = lazy(r"[()]")

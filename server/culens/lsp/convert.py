@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlparse
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from culens.rules.finding import Finding, Severity
+from culens.model.finding import Finding, Severity
 from culens.text.source import Edit, Source, Span
 
 _SEVERITIES = {

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
 
 from lsprotocol import types
 
+from culens.fixes.applying import fix_all
+from culens.fixes.offering import FindingWithFixes, check_with_fixes
 from culens.lsp.convert import Converter
+from culens.queries.snapshot import Snapshot
 from culens.report import document
-from culens.report.cmake_hover import hover_in_cmake
-from culens.report.source_hover import hints, hover_in_source
-from culens.rules.check import check
-from culens.rules.finding import Finding
-from culens.rules.fixing import eligible_fix, fix_all
+from culens.report.hints import hints
+from culens.report.hover import hover_at
+from culens.rules.check import Bug
 from culens.rules.suppression import ignoring
-from culens.text.paths import is_cmake, is_code, is_under
+from culens.text.paths import CUDA_SUFFIXES, is_code, is_under
 from culens.text.source import Edit, Source, Span
-from culens.workspace.snapshot import Snapshot
 
 FIX_ALL = "source.fixAll.culens"
 
@@ -26,8 +26,7 @@ FIX_ALL = "source.fixAll.culens"
 def hover(
     snapshot: Snapshot, source: Source, convert: Converter, position: types.Position, markdown: bool
 ) -> types.Hover | None:
-    find = hover_in_cmake if is_cmake(source.path) else hover_in_source if is_code(source.path) else None
-    found = find(snapshot, source, convert.offset(source, position)) if find else None
+    found = hover_at(snapshot, source, convert.offset(source, position))
     if found is None:
         return None
     kind, render = (
@@ -52,43 +51,57 @@ def inlay_hints(snapshot: Snapshot, source: Source, convert: Converter, within: 
 
 
 def code_actions(
-    snapshot: Snapshot, source: Source, convert: Converter, params: types.CodeActionParams
+    snapshot: Snapshot,
+    source: Source,
+    convert: Converter,
+    params: types.CodeActionParams,
+    report_bug: Callable[[Bug], None],
 ) -> list[types.CodeAction]:
     kinds = [str(getattr(kind, "value", kind)) for kind in params.context.only or ()]
-    if (
-        is_code(source.path)
-        and not source.path.lower().endswith((".cu", ".cuh"))
-        and not (params.context.diagnostics or kinds)
-    ):
+    is_plain_cpp = is_code(source.path) and not source.path.lower().endswith(CUDA_SUFFIXES)
+    if is_plain_cpp and not (params.context.diagnostics or kinds):  # editors ask at every move of the cursor
         return []
-    start, end = (convert.offset(source, position) for position in (params.range.start, params.range.end))
-    findings = [finding for finding in check(snapshot).findings if finding.span.path == source.path]
-    here = [finding for finding in findings if finding.span.start <= end and start <= finding.span.end]
-    line = source.position(start)[0] + 1
+    findings, bugs = check_with_fixes(snapshot, source.path)
+    for bug in bugs:
+        report_bug(bug)
     actions: list[types.CodeAction] = []
     if not kinds or "quickfix" in kinds:
-        for finding in here or [finding for finding in findings if finding.span.line == line]:
-            actions += _quick_fixes(finding, convert)
-    fixable = sum(bool(eligible_fix(finding, False, snapshot.settings.select)) for finding in findings)
-    asked_for = any(FIX_ALL.startswith(kind) for kind in kinds)
-    if fixable > (not asked_for) and (asked_for or actions):
-        fixed = fix_all(snapshot, False, lambda path: is_under(path, snapshot.base), only_from=source.path)
-        edit = convert.edit(edit for old, new in fixed.changes.items() for edit in _line_edits(old, new))
-        kind = FIX_ALL if asked_for else types.CodeActionKind.QuickFix
-        actions += [types.CodeAction("Apply all safe culens fixes in this file", kind=kind, edit=edit)] * bool(
-            fixed.changes and edit
-        )
+        start, end = (convert.offset(source, position) for position in (params.range.start, params.range.end))
+        for found in _at(findings, Span(source, start, end)):
+            actions += _quick_fixes(snapshot, found, convert)
+    fixes = filter(None, (found.automatic_fix(snapshot.settings.select) for found in findings))
+    safe = sum(fix.safe for fix in fixes)
+    if any(FIX_ALL.startswith(kind) for kind in kinds):
+        actions += _fix_all(snapshot, source, convert, FIX_ALL) if safe else []
+    elif actions and safe > 1:
+        actions += _fix_all(snapshot, source, convert, types.CodeActionKind.QuickFix)
     return actions
 
 
-def _quick_fixes(finding: Finding, convert: Converter) -> Iterator[types.CodeAction]:
-    for fix in (*finding.fixes, *filter(None, [ignoring(finding)])):
+def _at(findings: Sequence[FindingWithFixes], place: Span) -> list[FindingWithFixes]:
+    """Those that touch a range, or else those on its first line."""
+    touching = [
+        found for found in findings if found.finding.span.start <= place.end and place.start <= found.finding.span.end
+    ]
+    return touching or [found for found in findings if found.finding.span.line == place.line]
+
+
+def _quick_fixes(snapshot: Snapshot, found: FindingWithFixes, convert: Converter) -> Iterator[types.CodeAction]:
+    finding, fixes = found
+    for fix in (*fixes, *filter(None, [ignoring(snapshot, finding)])):
         if edit := convert.edit(fix.edits):
-            preferred = fix in finding.fixes[:1]
             diagnostics = [convert.diagnostic(finding)]
             yield types.CodeAction(
-                fix.title, types.CodeActionKind.QuickFix, diagnostics, is_preferred=preferred, edit=edit
+                fix.title, types.CodeActionKind.QuickFix, diagnostics, is_preferred=fix in fixes[:1], edit=edit
             )
+
+
+def _fix_all(snapshot: Snapshot, source: Source, convert: Converter, kind: str) -> list[types.CodeAction]:
+    fixed = fix_all(snapshot, False, lambda path: is_under(path, snapshot.base), only_in=source.path)
+    edit = convert.edit(edit for old, new in fixed.changes.items() for edit in _line_edits(old, new))
+    if not fixed.changes or edit is None:
+        return []
+    return [types.CodeAction("Apply all safe culens fixes in this file", kind=kind, edit=edit)]
 
 
 def _line_edits(old: Source, new: Source) -> Iterator[Edit]:

@@ -16,14 +16,14 @@ from pygls.lsp.server import LanguageServer
 from culens.errors import InputError
 from culens.lsp import features
 from culens.lsp.convert import Converter, path_of
+from culens.queries.snapshot import Snapshot
 from culens.report import manual, overview
 from culens.report.terminal import printable
-from culens.rules.check import Checked, check
-from culens.text.paths import PRESET_NAMES, is_cmake, is_code
+from culens.rules.check import Bug, Checked, check
+from culens.systems.registry import SYSTEMS
 from culens.text.source import Source
 from culens.workspace.binaries import built
 from culens.workspace.live import Workspace
-from culens.workspace.snapshot import Snapshot
 
 T = TypeVar("T")
 
@@ -39,7 +39,7 @@ class Session:
         self.options: dict[str, Any] = options if isinstance(options, dict) else {}
         encoding = server.workspace.position_encoding or "utf-16"
         self.convert = Converter(str(getattr(encoding, "value", encoding)))
-        self.workspace = Workspace(self)
+        self.workspace = Workspace(self, SYSTEMS)
         settings = self.options.get("settings")
         self.workspace.default_settings = settings if isinstance(settings, dict) else {}
         self.versions: dict[str, int | None] = {}
@@ -91,7 +91,7 @@ class Session:
 
     def edit(self, uri: str, text: str | None, version: int | None) -> None:
         path = path_of(uri)
-        if path is None or not (is_cmake(path) or is_code(path) or os.path.basename(path) in PRESET_NAMES):
+        if path is None:
             return
         roots = len(self.workspace.roots)
         self.convert.uris[path], self.versions[path] = uri, version
@@ -135,16 +135,14 @@ class Session:
     async def code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction] | None:
         return await self._ask(
             params.text_document.uri,
-            lambda snapshot, source: features.code_actions(snapshot, source, self.convert, params),
+            lambda snapshot, source: features.code_actions(snapshot, source, self.convert, params, self._report_bug),
         )
 
     async def command(self, name: str, arguments: list[Any]) -> Any:
         if name == "explain":
-            return (
-                manual.explanation(str(arguments[0]))
-                if arguments
-                else [{"name": n, "summary": s} for n, s in manual.index()]
-            )
+            if arguments:
+                return manual.explanation(str(arguments[0]), SYSTEMS)
+            return [{"name": rule, "summary": summary} for rule, summary in manual.index(SYSTEMS)]
         question = overview.status if name == "status" else overview.kernels_by_file
         roots = list(self.workspace.roots.values())
         answers: list[Any] = await asyncio.to_thread(lambda: [self.workspace.ask(root, question) for root in roots])
@@ -166,6 +164,9 @@ class Session:
     def crashed(self, details: str) -> None:
         self._soon(self.server.window_log_message, types.LogMessageParams(types.MessageType.Error, details))
 
+    def _report_bug(self, bug: Bug) -> None:
+        self.crashed(f"Internal error in {bug.where}:\n{''.join(traceback.format_exception(bug.error))}")
+
     def _soon(self, callback: Callable[..., Any], *arguments: Any) -> None:
         with contextlib.suppress(RuntimeError):  # the loop has closed
             self.loop.call_soon_threadsafe(callback, *arguments)
@@ -174,8 +175,8 @@ class Session:
         root = self.workspace.roots.get(snapshot.base)
         if root is None or root.snapshot is not snapshot:
             return
-        for rule, error in checked.crashes:
-            self.crashed(f"The rule {rule} failed:\n{''.join(traceback.format_exception(error))}")
+        for bug in checked.bugs:
+            self._report_bug(bug)
         found: dict[str, list[types.Diagnostic]] = {path: [] for path in (*self._published, *self.workspace.documents)}
         for finding in checked.findings:
             found.setdefault(finding.span.path, []).append(self.convert.diagnostic(finding))
@@ -209,7 +210,9 @@ class Session:
         return token
 
     async def _report_progress(self, path: str, share: float | None) -> None:
-        started = self._progress or (None if share is None else self._start(self._begin_progress()))
+        started = self._progress
+        if started is None and share is not None:
+            started = self._start(self._begin_progress())
         self._progress = None if share is None else started
         with contextlib.suppress(Exception):  # the client may refuse to show it
             token = await started if started else None

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from culens.queries.snapshot import Snapshot
 from culens.report.terminal import printable
 from culens.text.source import Span
-from culens.workspace.snapshot import Snapshot
 
 
 class Literal(NamedTuple):
@@ -29,15 +30,20 @@ Piece = str | Literal | Strong | Link
 Line = list[Piece]
 
 
+class Hover(NamedTuple):
+    span: Span | None
+    lines: Sequence[Line]
+
+
 def link(snapshot: Snapshot, span: Span) -> Piece:
     return Link(snapshot.place(span), span) if os.path.isabs(span.path) else "the " + snapshot.place(span)
 
 
-def as_plain(lines: list[Line]) -> str:
+def as_plain(lines: Sequence[Line]) -> str:
     return "\n".join(printable("".join(p if isinstance(p, str) else p.text for p in line)) for line in lines)
 
 
-def as_markdown(lines: list[Line]) -> str:
+def as_markdown(lines: Sequence[Line]) -> str:
     return "  \n".join("".join(map(_markdown, line)) for line in lines)
 
 

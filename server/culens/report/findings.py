@@ -8,10 +8,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from culens import limits
+from culens.fixes.applying import edited_texts
+from culens.fixes.offering import FindingWithFixes
+from culens.model.change import Fix
+from culens.model.finding import Finding, Severity
+from culens.queries.snapshot import Snapshot
 from culens.report.terminal import Style, printable, without_controls
-from culens.rules.finding import Finding, Fix, Severity
-from culens.text.source import Source, Span, apply_edits
-from culens.workspace.snapshot import Snapshot
+from culens.text.source import Source, Span
 
 _GITHUB_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
 
@@ -27,17 +30,17 @@ def location(snapshot: Snapshot, span: Span) -> dict[str, Any]:
     }
 
 
-def as_json(snapshot: Snapshot, findings: Sequence[Finding]) -> str:
+def as_json(snapshot: Snapshot, findings: Sequence[FindingWithFixes]) -> str:
     rows = [
         {
             "rule": finding.rule,
             "severity": finding.severity,
             **location(snapshot, finding.span),
             "message": finding.message,
-            "fixes": [{"title": fix.title, "safe": fix.safe} for fix in finding.fixes],
+            "fixes": [{"title": fix.title, "safe": fix.safe} for fix in fixes],
             "related": [location(snapshot, span) | {"message": message} for span, message in finding.related],
         }
-        for finding in findings
+        for finding, fixes in findings
     ]
     return json.dumps({"findings": rows}, indent=2)
 
@@ -48,21 +51,21 @@ def _heading(snapshot: Snapshot, finding: Finding, style: Style) -> str:
     return f"{place} {style(f'{finding.severity}[{finding.rule}]', finding.severity)}"
 
 
-def as_concise(snapshot: Snapshot, findings: Sequence[Finding], style: Style) -> Iterator[str]:
-    return (f"{_heading(snapshot, finding, style)} {printable(finding.message)}" for finding in findings)
+def as_concise(snapshot: Snapshot, findings: Sequence[FindingWithFixes], style: Style) -> Iterator[str]:
+    return (f"{_heading(snapshot, finding, style)} {printable(finding.message)}" for finding, _ in findings)
 
 
-def as_text(snapshot: Snapshot, findings: Sequence[Finding], style: Style, width: int) -> Iterator[str]:
+def as_text(snapshot: Snapshot, findings: Sequence[FindingWithFixes], style: Style, width: int) -> Iterator[str]:
     import textwrap
 
-    for finding in findings:
+    for finding, fixes in findings:
         yield _heading(snapshot, finding, style)
         wrapped = textwrap.wrap(finding.message, width - 2, break_long_words=False, break_on_hyphens=False)
         yield from ("  " + printable(line) for line in wrapped)
         yield from _excerpt(finding.span, style, finding.severity)
         for span, message in finding.related:
             yield style(printable(f"  {snapshot.place(span)}: {message}"), "dim")
-        for fix in finding.fixes[:1]:
+        for fix in fixes[:1]:
             yield f"  {style('fix' if fix.safe else 'unsafe fix', 'green')}: {printable(fix.title)}"
             yield from _preview(snapshot, fix, finding.span.source, style)
         yield ""
@@ -85,8 +88,7 @@ def _excerpt(span: Span, style: Style, role: str) -> Iterator[str]:
 
 
 def _preview(snapshot: Snapshot, fix: Fix, here: Source, style: Style) -> Iterator[str]:
-    for source in dict.fromkeys(edit.span.source for edit in fix.edits):
-        changed = Source(source.path, apply_edits(source, [edit for edit in fix.edits if edit.span.source is source]))
+    for source, changed in edited_texts(fix.edits).items():
         if source is not here:
             yield style(printable(f"          in {snapshot.name(source.path)}"), "dim")
         lines = [line for line in list(diff(snapshot, source, changed, context=0))[2:] if line[0] in "+-"]
@@ -107,11 +109,11 @@ def diff(snapshot: Snapshot, old: Source, new: Source, context: int = 3) -> Iter
         yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
 
 
-def as_github(snapshot: Snapshot, findings: Sequence[Finding]) -> Iterator[str]:
+def as_github(snapshot: Snapshot, findings: Sequence[FindingWithFixes]) -> Iterator[str]:
     def escaped(text: object, special: str) -> str:
         return re.sub(f"[{special}]", lambda match: f"%{ord(match[0]):02X}", without_controls(str(text)))
 
-    for finding in findings:
+    for finding, _ in findings:
         at = location(snapshot, finding.span)
         properties = {
             "title": f"culens ({finding.rule})",
@@ -119,6 +121,7 @@ def as_github(snapshot: Snapshot, findings: Sequence[Finding]) -> Iterator[str]:
             "line": at["line"],
             "endLine": at["end_line"],
         }
-        properties |= {"col": at["column"], "endColumn": at["end_column"]} if at["line"] == at["end_line"] else {}
+        if at["line"] == at["end_line"]:
+            properties |= {"col": at["column"], "endColumn": at["end_column"]}
         listed = ",".join(f"{key}={escaped(value, '%:,')}" for key, value in properties.items())
         yield f"::{_GITHUB_LEVELS[finding.severity]} {listed}::{escaped(printable(finding.message), '%')}"

@@ -12,15 +12,18 @@ from fnmatch import fnmatchcase
 from culens import limits
 from culens.binary.model import DEVICES, LTO, Copy, Image, copies
 from culens.binary.names import demangle, parse_name
+from culens.queries.snapshot import Snapshot
 from culens.report.states import SHORT
 from culens.report.terminal import Cell, Style, printable, table
 from culens.text.spelling import counted
 from culens.toolchain.meaning import Device
 from culens.workspace.binaries import Binary
-from culens.workspace.matching import matcher
+from culens.workspace.definitions import definitions_of
 from culens.workspace.pathmap import path_map
-from culens.workspace.snapshot import Snapshot
 
+_REMEMBERED_NAMES = 20_000
+"""Demangled names are kept for the next architecture, within this much memory."""
+_OTHER_COLUMNS_WIDTH, _NARROWEST_NAME = 50, 40
 LINK_TIME = "(LTO IR: decided at link time)"
 
 
@@ -56,7 +59,7 @@ class NameFilter:
 
     def copies(self, image: Image) -> Iterable[Copy]:
         if image.kind == LTO:
-            return [Copy("", Device.UNKNOWN, image, None)] * (not self.wanted)
+            return [] if self.wanted else [Copy("", Device.UNKNOWN, image, None)]
         return (copy for copy in copies(image) if self.accepts(copy.symbol)) if self else copies(image)
 
     def counts(self, image: Image) -> Counter[Device]:
@@ -69,6 +72,10 @@ def by_architecture(arch: str) -> tuple[bool, int, str]:
     return not arch.startswith("sm"), int(re.sub(r"\D", "", arch) or 0), arch
 
 
+def arch_label(arch: str) -> str:
+    return f"{arch} (PTX)" if arch.startswith("compute") else arch
+
+
 def as_json(snapshot: Snapshot, binaries: Sequence[Binary], names: NameFilter) -> Iterator[str]:
     """In pieces, since a library can hold 150,000 copies."""
     separator = "\n"
@@ -76,7 +83,7 @@ def as_json(snapshot: Snapshot, binaries: Sequence[Binary], names: NameFilter) -
     for binary in binaries:
         heads: dict[str, str] = {}
         for image in binary.images:
-            if len(heads) > 20_000:
+            if len(heads) > _REMEMBERED_NAMES:
                 heads.clear()
             place = json.dumps(
                 {"binary": snapshot.name(binary.path), "member": image.member or None, "arch": image.arch}
@@ -115,18 +122,13 @@ def summary_as_json(snapshot: Snapshot, binaries: Sequence[Binary], names: NameF
 
 def _summary(counts: dict[str, Counter[Device]], style: Style) -> Iterator[str]:
     machine_code = sum((own for arch, own in counts.items() if arch.startswith("sm")), Counter[Device]())
-    labelled = {arch + " (PTX)" * arch.startswith("compute"): own for arch, own in counts.items()}
-    labelled |= {"all machine code": machine_code} if sum(arch.startswith("sm") for arch in counts) > 1 else {}
-    rows = [
-        [
-            label,
-            *(
-                f"{n:,}"
-                for n in (own.total(), own[Device.LINES] + own[Device.DEBUG], own[Device.DEBUG], own[Device.NONE])
-            ),
-        ]
-        for label, own in labelled.items()
-    ]
+    labelled = {arch_label(arch): own for arch, own in counts.items()}
+    if sum(arch.startswith("sm") for arch in counts) > 1:
+        labelled["all machine code"] = machine_code
+    rows = []
+    for label, own in labelled.items():
+        numbers = (own.total(), own[Device.LINES] + own[Device.DEBUG], own[Device.DEBUG], own[Device.NONE])
+        rows.append([label, *(f"{number:,}" for number in numbers)])
     return iter(
         table(("architecture", "kernel copies", "line info", "of those, -G", "no line info"), rows, style, "  ")
     )
@@ -134,11 +136,11 @@ def _summary(counts: dict[str, Counter[Device]], style: Style) -> Iterator[str]:
 
 def _source_of(snapshot: Snapshot, binary: Binary, copy: Copy) -> tuple[str, int]:
     if copy.origin:
-        mapped = path_map(snapshot).of(binary).get(copy.origin[0])
+        mapped = path_map(snapshot, binary.path).get(copy.origin[0])
         return snapshot.name(mapped.local) if mapped else copy.origin[0].path, copy.origin[1]
-    owners = matcher(snapshot).owners(binary, copy) if copy.symbol else []
-    if len(owners) == 1:
-        return snapshot.name(owners[0].extent.path), owners[0].name_span.line
+    definitions = definitions_of(snapshot, binary, copy) if copy.symbol else []
+    if len(definitions) == 1:
+        return snapshot.name(definitions[0].extent.path), definitions[0].name_span.line
     return os.path.basename(copy.image.member) or "(source not recorded)", 0
 
 
@@ -150,8 +152,9 @@ def _listing(snapshot: Snapshot, binary: Binary, names: NameFilter, style: Style
     rows: list[Sequence[Cell]] = []
     previous = None
     for (source, device, line, symbol), archs in sorted(found.items()):
-        rows += [[(source, "bold")]] * (source != previous)
-        name = parse_name(symbol).short(max(width - 50, 40)) or LINK_TIME
+        if source != previous:
+            rows.append([(source, "bold")])
+        name = parse_name(symbol).short(max(width - _OTHER_COLUMNS_WIDTH, _NARROWEST_NAME)) or LINK_TIME
         rows.append(["  " + name, str(line or ""), SHORT[device], " ".join(sorted(archs, key=by_architecture))])
         previous = source
     return iter(table(("kernel", "at", "line info", "architectures"), rows, style, "  "))
@@ -165,7 +168,7 @@ def as_text(
         total = sum(own.total() for own in counts.values())
         if not total:
             continue
-        config = f" ({binary.config})" * bool(binary.config)
+        config = f" ({binary.config})" if binary.config else ""
         yield (
             style(printable(snapshot.name(binary.path) + config), "bold")
             + f": {counted(total, 'kernel copy', 'kernel copies')}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from culens.model.system import BuildSystem
 from culens.rules import registry
 
 _INTRODUCTION = """\
@@ -18,19 +19,15 @@ comments of CUDA sources, and to a `compile_commands.json` from any build system
 """
 
 
-def explanation(name: str) -> str:
-    return f"# {name}\n\n{registry.rule(name).documentation}\n"
+def explanation(name: str, systems: tuple[BuildSystem, ...]) -> str:
+    return f"# {name}\n\n{registry.rule(name, systems).documentation}\n"
 
 
-def index() -> list[tuple[str, str]]:
-    return [(name, registry.rule(name).summary) for name in sorted(registry.NAMES)]
+def index(systems: tuple[BuildSystem, ...]) -> list[tuple[str, str]]:
+    return [(name, registry.rule(name, systems).summary) for name in sorted(registry.NAMES)]
 
 
-def page() -> str:
-    rows = "".join(f"| [{name}](#{name}) | {summary} |\n" for name, summary in index())
-    sections = "\n".join("#" + explanation(name) for name, _ in index())
+def page(systems: tuple[BuildSystem, ...]) -> str:
+    rows = "".join(f"| [{name}](#{name}) | {summary} |\n" for name, summary in index(systems))
+    sections = "\n".join("#" + explanation(name, systems) for name, _ in index(systems))
     return f"{_INTRODUCTION}\n| Rule | Finds |\n|---|---|\n{rows}\n{sections}"
-
-
-if __name__ == "__main__":
-    print(page(), end="")

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from culens.binary.model import NONE
-from culens.report.source_hover import hints
+from culens.queries.snapshot import Snapshot
+from culens.report.hints import hints
 from culens.workspace.binaries import build_label, built
-from culens.workspace.code import code
-from culens.workspace.snapshot import Snapshot
+from culens.workspace.code import sources_with_kernels
 
 
 def status(snapshot: Snapshot) -> dict[str, Any]:
@@ -28,11 +28,11 @@ def status(snapshot: Snapshot) -> dict[str, Any]:
 
 def kernels_by_file(snapshot: Snapshot) -> list[dict[str, Any]]:
     files = []
-    for source in sorted(code(snapshot).sources_with_kernels(), key=lambda source: source.path):
+    for source in sorted(sources_with_kernels(snapshot), key=lambda source: source.path):
         found = sorted(hints(snapshot, source, 0, len(source.text)), key=lambda hint: hint.kernel.name_span.start)
         kernels = [
             {"name": k.name, "line": k.name_span.line, "verdict": verdict, "label": label}
             for k, verdict, label in found
         ]
-        files += [{"path": source.path, "name": snapshot.name(source.path), "kernels": kernels}] * bool(kernels)
+        files.append({"path": source.path, "name": snapshot.name(source.path), "kernels": kernels})
     return files

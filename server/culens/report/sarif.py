@@ -11,12 +11,15 @@ from typing import Any
 from urllib.parse import quote
 
 from culens import __version__
+from culens.fixes.offering import FindingWithFixes
+from culens.model.change import Fix
+from culens.model.finding import Severity
+from culens.model.system import BUILD_SYSTEMS
+from culens.queries.snapshot import Snapshot
 from culens.report.findings import location
 from culens.report.terminal import printable
 from culens.rules import registry
-from culens.rules.finding import Finding, Fix, Severity
 from culens.text.source import Span
-from culens.workspace.snapshot import Snapshot
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
 
@@ -65,14 +68,14 @@ def _fix(snapshot: Snapshot, fix: Fix) -> dict[str, Any]:
     }
 
 
-def as_sarif(snapshot: Snapshot, findings: Sequence[Finding]) -> str:
+def as_sarif(snapshot: Snapshot, findings: Sequence[FindingWithFixes]) -> str:
     rules = [
         {
             "id": rule.name,
             "shortDescription": {"text": rule.summary},
             "help": {"text": rule.documentation, "markdown": rule.documentation},
         }
-        for rule in map(registry.rule, registry.NAMES)
+        for rule in (registry.rule(name, BUILD_SYSTEMS(snapshot)) for name in registry.NAMES)
     ]
     results = [
         {
@@ -84,9 +87,9 @@ def as_sarif(snapshot: Snapshot, findings: Sequence[Finding]) -> str:
                 {"id": number, "message": _message(message), **_location(snapshot, span)}
                 for number, (span, message) in enumerate(finding.related)
             ],
-            "fixes": [_fix(snapshot, fix) for fix in finding.fixes],
+            "fixes": [_fix(snapshot, fix) for fix in fixes],
         }
-        for finding in findings
+        for finding, fixes in findings
     ]
     run = {
         "tool": {"driver": {"name": "culens", "version": __version__, "rules": rules}},

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from culens.toolchain.meaning import Device
+from culens.workspace.matching import Match
 
 SHORT = {
     Device.NONE: ("no", "red"),
@@ -24,7 +25,13 @@ LONG = {
 }
 
 
-def verdict(states: Iterable[Device]) -> str:
+def verdict_of(matches: Iterable[Match]) -> str:
     """yes, no, mixed or unknown."""
-    answers = {"yes" if state.has_lines else "no" if state is Device.NONE else "unknown" for state in set(states)}
-    return "unknown" if not answers or "unknown" in answers else answers.pop() if len(answers) == 1 else "mixed"
+    answers = set()
+    for match in matches:
+        if match.awaits_link:
+            return "unknown"
+        answers.add("yes" if match.copy.device.has_lines else "no")
+    if len(answers) > 1:
+        return "mixed"
+    return answers.pop() if answers else "unknown"

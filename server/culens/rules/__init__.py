@@ -1,1 +1,1 @@
-"""One module a rule. Its docstring is its documentation."""
+"""The rules that hold for every build system, one module each: from the model to findings."""

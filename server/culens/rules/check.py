@@ -3,101 +3,77 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from culens.discovery.layout import is_excluded, layout
+from culens.discovery.ownership import is_left_to_its_vendor
 from culens.errors import Cancelled, InputError
+from culens.model.finding import Finding, Severity
+from culens.model.system import BUILD_SYSTEMS, file_names
+from culens.queries.snapshot import Snapshot, query
 from culens.rules import registry
-from culens.rules.finding import Finding, Severity
-from culens.rules.formatting import laid_out
-from culens.rules.suppression import is_suppressed, suppressions
-from culens.text.paths import PRESET_NAMES, is_cmake, is_code, is_under
-from culens.text.spelling import suggestion
+from culens.rules.suppression import is_suppressed
+from culens.text.paths import is_under
 from culens.workspace.binaries import built
-from culens.workspace.layout import layout, vendored
-from culens.workspace.projects import projects
-from culens.workspace.snapshot import Input, Snapshot, part
+from culens.workspace.gaps import gaps
 
-_RECORDS = ("CMakeCache.txt", "compile_commands.json")
+
+class Bug(NamedTuple):
+    """A failure of culens itself. It costs only the findings that depend on it, and is never passed over."""
+
+    where: str
+    """As in 'internal error in ...'."""
+    error: Exception
 
 
 class Checked(NamedTuple):
-    findings: list[Finding]
-    crashes: list[tuple[str, Exception]]
-    """A rule that fails costs only its own findings."""
+    findings: Sequence[Finding]
+    bugs: Sequence[Bug]
 
 
-@part(Input.ALL)
+@query
 def check(snapshot: Snapshot) -> Checked:
-    settings = snapshot.settings
-    registry.validate((*settings.select, *settings.ignore))
-    result = Checked([], [])
-    warned = set()
-    for name in registry.NAMES:
-        if name in settings.ignore or (settings.select and name not in settings.select):
-            continue
-        if snapshot.outdated.is_set():
-            raise Cancelled
+    findings: dict[tuple[str, int, str], Finding] = {}
+    bugs = []
+    for name in _selected_rules(snapshot):
+        snapshot.stop_if_outdated()
         try:
-            if name in registry.BINARY_RULES and not built(snapshot).binaries:
-                continue
-            for finding in (
-                *registry.rule(name).check(snapshot),
-                *(_bad_suppressions(snapshot) if name == "not-analyzed" else ()),
-            ):
-                key = finding.span.path, finding.span.start, finding.rule if finding.severity is Severity.INFO else ""
-                if key not in warned and _is_wanted(snapshot, finding):
-                    warned.add(key)
-                    result.findings.append(_with_usable_parts(snapshot, finding))
+            for finding in registry.rule(name, BUILD_SYSTEMS(snapshot)).check(snapshot):
+                # A word gets one error or warning, and any number of hints.
+                key = finding.span.path, finding.span.start, name if finding.severity is Severity.INFO else ""
+                if key not in findings and _is_wanted(snapshot, finding):
+                    in_files = tuple(place for place in finding.related if os.path.isabs(place.span.path))
+                    findings[key] = finding._replace(related=in_files)
         except (Cancelled, InputError):
             raise
         except Exception as error:
-            result.crashes.append((name, error))
-    result.findings.sort(key=lambda finding: (finding.span.path, finding.span.start, finding.rule))
-    return result
+            bugs.append(Bug(f"the rule {name}", error))
+    if not bugs:  # or asking for the gaps may fail in the same way
+        bugs = [Bug(f"reading {snapshot.place(gap.span)}", gap.bug) for gap in gaps(snapshot) if gap.bug]
+    in_order = sorted(findings.values(), key=lambda finding: (finding.span.path, finding.span.start, finding.rule))
+    return Checked(tuple(in_order), tuple(bugs))
+
+
+def _selected_rules(snapshot: Snapshot) -> list[str]:
+    select, ignore = snapshot.settings.select, snapshot.settings.ignore
+    registry.validate((*select, *ignore))
+    names = registry.NAMES if built(snapshot).by_path else registry.TEXT_RULES
+    return [name for name in names if name not in ignore and (not select or name in select)]
 
 
 def _is_wanted(snapshot: Snapshot, finding: Finding) -> bool:
     path = finding.span.path
-    if not os.path.isabs(path) or is_suppressed(finding) or layout(snapshot).is_excluded(path):
+    if not os.path.isabs(path):  # the command line, the environment, or generated text
         return False
-    if not snapshot.settings.vendored and vendored(snapshot)(path):
+    if is_excluded(path, snapshot.settings.exclude) or is_left_to_its_vendor(snapshot, path):
         return False
-    # A part of a project was named: its own files count, and those above it that it inherits from.
-    folder = os.path.dirname(path)
-    is_sibling = os.path.basename(path) == "CMakeLists.txt" and not any(
-        is_under(folder, f) or is_under(f, folder) for f in snapshot.folders
-    )
-    return not is_sibling or bool(layout(snapshot).named_trees)
+    return not _is_in_another_part(snapshot, path) and not is_suppressed(snapshot, finding)
 
 
-def _with_usable_parts(snapshot: Snapshot, finding: Finding) -> Finding:
-    """Generated text and the command line can be neither edited nor pointed at."""
-
-    def is_editable(path: str) -> bool:
-        name = os.path.basename(path)
-        return (
-            os.path.isabs(path)
-            and name not in _RECORDS
-            and (is_cmake(path) or is_code(path) or name in PRESET_NAMES or name.endswith(".json"))
-        )
-
-    fixes = [
-        laid_out(fix, snapshot.files)
-        for fix in finding.fixes
-        if fix.edits and all(is_editable(e.span.path) for e in fix.edits)
-    ]
-    return finding._replace(fixes=tuple(fixes), related=tuple(r for r in finding.related if os.path.isabs(r.span.path)))
-
-
-def _bad_suppressions(snapshot: Snapshot) -> Iterator[Finding]:
-    sources = [source for project in projects(snapshot) for source in project.first.sources.values()]
-    sources += filter(None, map(snapshot.files.read, (p for p in layout(snapshot).code if p.endswith(".cu"))))
-    for source in sources:
-        for comment, rules, _ in source.derived(suppressions):
-            for name in rules:
-                if name not in registry.NAMES:
-                    message = (
-                        f"This comment silences nothing: unknown rule '{name}'{suggestion(name, registry.NAMES) or '.'}"
-                    )
-                    yield Finding("not-analyzed", Severity.INFO, comment, message)
+def _is_in_another_part(snapshot: Snapshot, path: str) -> bool:
+    """Where a part of a project was named, its own files count, and those above it that it inherits from."""
+    folder, name = os.path.split(path)
+    if any(is_under(folder, asked) or is_under(asked, folder) for asked in snapshot.folders):
+        return False
+    return name in file_names(BUILD_SYSTEMS(snapshot)).project and not layout(snapshot).named_trees

@@ -17,51 +17,58 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from culens.binary.model import DEBUG
-from culens.rules.finding import Finding, Severity
-from culens.rules.support import kernels, wording
-from culens.text.paths import is_cmake
+from culens.cuda.scan import Function
+from culens.model import wording
+from culens.model.compile import Build, is_optimised
+from culens.model.finding import Finding, Severity
+from culens.queries.snapshot import Snapshot
+from culens.rules.support import kernels
 from culens.text.source import Span
-from culens.toolchain.compile import is_optimised
+from culens.toolchain.command_line import Flag, Route
 from culens.workspace.binaries import Binary
-from culens.workspace.freshness import freshness
-from culens.workspace.snapshot import Snapshot
+from culens.workspace.freshness import staleness
+from culens.workspace.origins import build_behind, compiles_behind, real_build_type
 
 NAME = "debug-kernel-in-release"
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    fresh = freshness(snapshot)
     for binary in kernels.judged_binaries(snapshot):
-        if DEBUG not in binary.states or not binary.compiles or not is_optimised(fresh.build_type(binary)):
+        if DEBUG not in binary.states or not binary.compiles or not is_optimised(real_build_type(snapshot, binary)):
             continue
-        stale = fresh.of(binary)
-        if stale and not stale.source:
+        stale = staleness(snapshot, binary.path)
+        if stale and not stale.source:  # its flags have changed, which stale-binary says
             continue
-        first = {
-            kernel.extent.path: kernel for kernel, _ in reversed(list(kernels.own_kernels(snapshot, binary, DEBUG)))
-        }
-        for path, kernel in first.items():
+        first_in_file: dict[str, Function] = {}
+        for kernel, _ in kernels.own_kernels(snapshot, binary, DEBUG):
+            first_in_file.setdefault(kernel.extent.path, kernel)
+        for path, kernel in first_in_file.items():
             yield from _finding(snapshot, binary, path, kernel.name, kernel.name_span)
-        if not first:
+        if not first_in_file:
             yield from _finding(
                 snapshot, binary, binary.compiles[0].sources[0], "Device code", Span.of_file(binary.path)
             )
 
 
 def _finding(snapshot: Snapshot, binary: Binary, path: str, name: str, span: Span) -> Iterator[Finding]:
-    fresh = freshness(snapshot)
-    compiles = fresh.compiles_behind(binary, path) or binary.compiles
+    compiles, build = compiles_behind(snapshot, binary.path, path) or binary.compiles, build_behind(snapshot, binary)
     flags = [compile.line.flag(option) for compile in compiles for option in compile.line.meaning.full_debug]
-    from_outside = [
-        flag for flag in flags if flag.via.startswith("NVCC_") or (flag.span and not is_cmake(flag.span.path))
-    ]
-    if len(from_outside) < len(flags) or any(compile.line.is_open for compile in compiles):
+    if not all(_comes_from_outside(flag, build) for flag in flags) or any(compile.line.is_open for compile in compiles):
         return
-    cause = "No recorded command has it, so look at NVCC_APPEND_FLAGS, NVCC_PREPEND_FLAGS and compiler wrappers"
-    if flags:
-        cause = f"It comes from {flags[0].via}" + (f" in {snapshot.place(flags[0].span)}" if flags[0].span else "")
+    if not flags:
+        cause = "No recorded command has it, so look at NVCC_APPEND_FLAGS, NVCC_PREPEND_FLAGS and compiler wrappers"
+    elif flags[0].span:
+        cause = f"It comes from {flags[0].via} in {snapshot.place(flags[0].span)}"
+    else:
+        cause = f"It comes from {flags[0].via}"
     message = (
         f"{name} is built with -G in {binary.config} ({snapshot.name(binary.path)}), which {wording.SLOW}. "
         f"{cause}; remove it, and rebuild from clean."
     )
     yield Finding(NAME, Severity.WARNING, span, message)
+
+
+def _comes_from_outside(flag: Flag, build: Build | None) -> bool:
+    if flag.span is None:
+        return flag.route is Route.ENVIRONMENT
+    return build is None or flag.span.path not in build.build_files

@@ -21,27 +21,33 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from culens.cmake.fates import Fate
-from culens.cmake.generate import Planned
-from culens.rules.finding import Finding, Fix, Related, Severity
-from culens.rules.support import edits, remedies, wording
-from culens.rules.support.survey import fate_of, gather
+from culens.model import wording
+from culens.model.change import (
+    Change,
+    KeepOut,
+)
+from culens.model.compile import Compile
+from culens.model.finding import Finding, Related, Severity
+from culens.model.trace import FlagTrace
+from culens.queries.snapshot import Snapshot
+from culens.rules.support.changes import remove
 from culens.text.source import Span
-from culens.toolchain.compile import CommandLine, Compile, Flag
-from culens.workspace.snapshot import Snapshot
+from culens.toolchain.command_line import CommandLine, Flag
+from culens.workspace.compiles import search_command_lines
+from culens.workspace.projects import trace_of
 
 NAME = "debug-overrides-lineinfo"
 
 
-def _conflicts(line: CommandLine) -> list[tuple[Span | None, Flag]]:
-    debug = line.meaning.full_debug
-    if not debug or line.may_have("dopt"):
-        return []
-    return [(line.flag(option).span, line.flag(debug[0])) for option in line.meaning.named("-lineinfo")]
+def _overridden(line: CommandLine) -> Iterator[tuple[Span | None, Flag]]:
+    """Each -lineinfo, with the -G that overrides it."""
+    for debug in line.certain_full_debug()[:1]:
+        for option in line.meaning.named("-lineinfo"):
+            yield line.flag(option).span, debug
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for word, debug, compiles in gather(snapshot, _conflicts):
+    for word, debug, compiles in search_command_lines(snapshot, _overridden):
         fails = any(compile.line.meaning.warnings_are_errors for compile in compiles)
         cost = "warnings are errors here, so the compile fails" if fails else "nvcc warns about it for every file"
         origin = f" ({snapshot.place(debug.span)})" if debug.span else f" from {debug.via}"
@@ -49,20 +55,22 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             f"{debug.text}{origin} overrides {word.text} for {wording.scope(compiles)}, and {cost}. "
             "Give each build only one of the two."
         )
-        fixes = _fixes(word, fate_of(snapshot, word, compiles[0]), compiles)
+        change = _change(trace_of(snapshot, word, compiles[0]), compiles)
         related = (Related(debug.span, "overridden by this"),) if debug.span else ()
-        yield Finding(NAME, Severity.ERROR if fails else Severity.WARNING, word, message, fixes, related)
+        yield Finding(NAME, Severity.ERROR if fails else Severity.WARNING, word, message, (change,), related)
 
 
-def _fixes(word: Span, fate: Fate | None, compiles: list[Compile]) -> tuple[Fix, ...]:
-    useful = [compile for compile, _ in fate.reached if not compile.line.meaning.full_debug] if fate else []
-    if fate is None or not useful:
-        return (Fix(f"Remove {word.text}", tuple(edits.remove([word])), safe=True),)
-    conflicting = [compile for compile in compiles if isinstance(compile, Planned)]
-    when = remedies.describing(conflicting, useful)
-    changes = remedies.confine(fate, when.negated()) if when else []
-    if when is None or not changes:
-        return ()
-    builds = {compile.build for compile in conflicting}
-    title = f"Keep {word.text} out of {when.config or 'the builds with -G'}"
-    return (Fix(title, tuple(changes), safe=not any(compile.build in builds for compile in useful)),)
+def _change(trace: FlagTrace, overridden: list[Compile]) -> Change:
+    word = trace.word
+    useful = [compile for compile in trace.compiles if not compile.line.meaning.full_debug]
+    if not useful:
+        return remove(word, overridden[0], f"Remove {word.text}")
+    builds = {compile.build_key for compile in overridden}
+    return KeepOut(
+        title=f"Keep {word.text} out of the builds with -G",
+        safe=not any(compile.build_key in builds for compile in useful),
+        project=overridden[0].project,
+        word=word,
+        compiles=overridden,
+        keeping=useful,
+    )

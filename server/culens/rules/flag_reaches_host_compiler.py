@@ -22,96 +22,64 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from culens.cmake.fates import Fate, Fates
-from culens.cmake.hostside import HostUse, host_uses
-from culens.cmake.targetflags import OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS
-from culens.rules.finding import Finding, Fix, Severity
-from culens.rules.support import edits, remedies, wording
-from culens.rules.support.relocation import relocate
-from culens.rules.support.survey import gather
-from culens.text.pattern import lazy
+from culens.model import wording
+from culens.model.change import (
+    KeepFromHost,
+)
+from culens.model.compile import Compile, HostUse
+from culens.model.finding import Finding, Severity
+from culens.model.system import Project
+from culens.queries.snapshot import Snapshot
+from culens.rules.support.changes import give_to_nvcc
 from culens.text.source import Span
 from culens.text.spelling import listing
-from culens.toolchain.arguments import GivenOption, parse_arguments
-from culens.toolchain.compile import CommandLine, System
-from culens.toolchain.options import BY_SPELLING, FAIL_ON_HOST, OnHost
-from culens.workspace.projects import fates
-from culens.workspace.snapshot import Snapshot
+from culens.toolchain.arguments import GivenOption
+from culens.toolchain.command_line import CommandLine
+from culens.toolchain.options import (
+    FAIL_ON_HOST,
+)
+from culens.workspace.compiles import search_command_lines
+from culens.workspace.projects import projects
 
 NAME = "flag-reaches-host-compiler"
-_ITEM = lazy(r"(?:\$<[^;]*>:)?([^;>]+)")
-"""An item of a list, less the condition that opens before it."""
-_STAGES = {"C": "C compiler", "CXX": "C++ compiler", "link": "host link"}
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for project, known in fates(snapshot).items():
-        found: dict[Span, list[HostUse]] = {}
-        for build in project.judged if known.by_word else ():
-            for use in host_uses(build) if build.compiles else ():
-                if use.flag.span:
-                    found.setdefault(use.flag.span, []).append(use)
-        for word, uses in found.items():
-            worst = next((use for use in uses if use.fails), uses[0])
-            same = [use for use in uses if use.stage == worst.stage and use.build.variant == worst.build.variant]
-            label = worst.build.variant.label
-            where = f"{wording.targets(use.target.name for use in same)} in {listing(use.build.config for use in same)}"
-            cost = "which fails on it" if worst.fails else "where gcc takes it for a library and clang warns"
-            message = (
-                f"{word.text} reaches the {_STAGES[worst.stage]} for {where}{f' (with {label})' * bool(label)}, "
-                f"{cost}. Give it to CUDA sources only."
-            )
-            fate = known.of(word)
-            severity = Severity.ERROR if worst.fails else Severity.WARNING
-            yield Finding(NAME, severity, word, message, tuple(_fixes(known, fate, uses)), wording.way(fate))
-    for word, option, compiles in gather(snapshot, _forwarded):
-        message = (
-            f"-Xcompiler hands {word.text} to the host compiler, which fails on it, "
-            f"so the build fails for {wording.scope(compiles)}. Give it to nvcc itself."
-        )
-        yield Finding(
-            NAME, Severity.ERROR, word, message, remedies.give_to_nvcc(compiles[0].line, option, word.text, word.text)
-        )
+    for project in projects(snapshot):
+        by_word: dict[Span, list[HostUse]] = {}
+        for use in project.host_uses(snapshot):
+            if use.flag.span:
+                by_word.setdefault(use.flag.span, []).append(use)
+        for word, uses in by_word.items():
+            yield _on_the_hosts_command_line(snapshot, project, word, uses)
+    for word, option, compiles in search_command_lines(snapshot, _passed_to_the_host):
+        yield _through_nvcc(word, option, compiles)
 
 
-def _forwarded(line: CommandLine) -> list[tuple[Span | None, GivenOption]]:
+def _on_the_hosts_command_line(snapshot: Snapshot, project: Project, word: Span, uses: list[HostUse]) -> Finding:
+    worst = next((use for use in uses if use.fails), uses[0])
+    alike = [use for use in uses if use.tool == worst.tool and use.build.variant == worst.build.variant]
+    where = f"{wording.targets(use.target for use in alike)} in {listing(use.build.config for use in alike)}"
+    cost = "which fails on it" if worst.fails else "where gcc takes it for a library and clang warns"
+    message = (
+        f"{word.text} reaches the {worst.tool} for {wording.with_variant(where, worst.build.variant)}, {cost}. "
+        "Give it to CUDA sources only."
+    )
+    title = f"Give {word.text} to CUDA sources only"
+    change = KeepFromHost(title=title, safe=True, project=project.path, word=word, uses=uses)
+    trace = project.traces(snapshot).get(word)
+    severity = Severity.ERROR if worst.fails else Severity.WARNING
+    return Finding(NAME, severity, word, message, (change,), trace.way() if trace else ())
+
+
+def _passed_to_the_host(line: CommandLine) -> list[tuple[Span | None, GivenOption]]:
     passed = line.meaning.passed("-Xcompiler", *FAIL_ON_HOST)
     return [(line.flags[option.value_at].span_of(word), option) for option, word in passed]
 
 
-def _other_nvcc_options(word: Span) -> list[Span]:
-    """Those beside the word, on which the host compiler would fail next."""
-    command = edits.command_of(word)
-    pieces: list[Span] = []
-    for argument in command.arguments if command else ():
-        if "COMPILE_LANG" in argument.text or "SHELL:" in argument.text:
-            pieces.append(argument.span)
-        else:
-            pieces += [argument.content.part(*item.span(1)) for item in _ITEM.finditer(argument.text)]
-    options = [
-        option
-        for option in parse_arguments([piece.text for piece in pieces])
-        if option.name in BY_SPELLING and BY_SPELLING[option.name].on_host is OnHost.REFUSED
-    ]
-    groups = [pieces[option.at : option.value_at + 1] for option in options]
-    return [piece for group in groups if not any("$<" in piece.text for piece in group) for piece in group]
-
-
-def _fixes(known: Fates, fate: Fate, uses: list[HostUse]) -> list[Fix]:
-    word = fate.word
-    as_options = all(use.flag.via in (OPTIONS, SOURCE_OPTIONS, SOURCE_FLAGS) for use in uses)
-    if as_options and remedies.evaluates_expressions(fate) and all(c.system is System.NATIVE for c, _ in fate.reached):
-        changes = [remedies.wrap(span, remedies.FOR_CUDA) for span in (word, *_other_nvcc_options(word))]
-        return [Fix(f"Give {word.text} to CUDA sources only", tuple(changes), safe=True)]
-    if not fate.stores:
-        return []
-    write = fate.last_store().write
-    victims = [compile for compile, flag in fate.reached if flag.via == uses[0].flag.via] or known.lacking(fate, "")
-    victims = [victim for victim in victims if write.owner in ("", victim.target)]
-    if len(fate.way()) > 1:
-        return []
-    return (
-        relocate([word], write, victims)
-        if victims
-        else [Fix(f"Remove {word.text}", tuple(edits.remove([word])), safe=True)]
+def _through_nvcc(word: Span, option: GivenOption, compiles: list[Compile]) -> Finding:
+    message = (
+        f"-Xcompiler hands {word.text} to the host compiler, which fails on it, "
+        f"so the build fails for {wording.scope(compiles)}. Give it to nvcc itself."
     )
+    return Finding(NAME, Severity.ERROR, word, message, (give_to_nvcc(word, compiles[0], option, word.text),))

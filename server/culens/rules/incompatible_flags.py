@@ -26,74 +26,80 @@ add_library(kernels kernel.cu)
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from culens.cmake.flags import ARCHITECTURES
-from culens.cmake.generate import Planned
-from culens.rules.finding import Finding, Fix, Related, Severity
-from culens.rules.support import edits, remedies, wording
-from culens.rules.support.survey import fate_of, gather
-from culens.text.source import Edit, Span
+from culens.model import wording
+from culens.model.change import (
+    AddBeside,
+    Change,
+    KeepOptionOut,
+)
+from culens.model.compile import Compile
+from culens.model.finding import Finding, Related, Severity
+from culens.model.variant import Origin
+from culens.queries.snapshot import Snapshot
+from culens.rules.support.changes import keep_to_debug
+from culens.text.source import Span
 from culens.toolchain.arguments import GivenOption
-from culens.toolchain.compile import CommandLine
-from culens.workspace.projects import fates, project_of
-from culens.workspace.snapshot import Snapshot
+from culens.toolchain.command_line import CommandLine, Flag, Route
+from culens.workspace.compiles import search_command_lines
+from culens.workspace.projects import trace_of
 
 NAME = "incompatible-flags"
 
 
-def _clashes(line: CommandLine) -> list[tuple[Span | None, tuple[GivenOption, str]]]:
-    meaning = line.meaning
-    if not meaning.full_debug or line.may_have("dopt"):
-        return []
-    others = meaning.optimising_assembler + [(option, "") for option in meaning.device_lto]
-    return [(line.flag(meaning.full_debug[0]).span, other) for other in others[:1]]
+class _Clash(NamedTuple):
+    debug: Flag
+    option: GivenOption
+    level: str
+    """The word for ptxas; empty for device LTO."""
+
+    @property
+    def name(self) -> str:
+        return f"-Xptxas {self.level}" if self.level else "device LTO"
+
+
+def _clashes(line: CommandLine) -> Iterator[tuple[Span | None, _Clash]]:
+    for debug in line.certain_full_debug()[:1]:
+        others = line.meaning.optimising_assembler + [(option, "") for option in line.meaning.device_lto]
+        if others:
+            yield debug.span, _Clash(debug, *others[0])
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for word, _, compiles in gather(snapshot, _clashes):
-        line = compiles[0].line
-        option, level = _clashes(line)[0][1]
-        other = line.flags[option.value_at]
-        name = f"-Xptxas {level}" if level else "device LTO"
+    for word, clash, compiles in search_command_lines(snapshot, _clashes):
+        first = compiles[0]
         message = (
-            f"nvcc refuses {word.text} together with {name}, so the build fails for {wording.scope(compiles)}. "
-            f"Keep {name} out of the builds that have {word.text}."
+            f"nvcc refuses {word.text} together with {clash.name}, so the build fails for {wording.scope(compiles)}. "
+            f"Keep {clash.name} out of the builds that have {word.text}."
         )
-        planned = [compile for compile in compiles if isinstance(compile, Planned)]
-        fixes = []
-        if (
-            planned
-            and planned[0].build.variant.label == ""
-            and any(compile.optimised for compile in planned if not compile.build.variant.label)
-        ):
-            fixes += remedies.keep_to_debug(fate_of(snapshot, word, planned[0]), word)[:1]
-        elif planned and (changes := _keep_out(snapshot, planned, option, level)):
-            fixes.append(Fix(f"Keep {name} out of the builds with {word.text}", tuple(changes), safe=True))
-        dopt = edits.beside(word, "-dopt=on", line.flag(line.meaning.full_debug[0]).via)
-        fixes.append(Fix("Add -dopt=on (line info only)", tuple(dopt), safe=False))
-        related = (Related(other.span, f"{name} comes from here"),) if other.span and other.via != ARCHITECTURES else ()
-        yield Finding(NAME, Severity.ERROR, word, message, tuple(fixes), related)
+        optimise = AddBeside(
+            title="Add -dopt=on (line info only)",
+            safe=False,
+            project=first.project,
+            word=word,
+            argument=clash.debug,
+            flag="-dopt=on",
+        )
+        other = first.line.flags[clash.option.value_at]
+        related: tuple[Related, ...] = ()
+        if other.span and other.route is not Route.ARCHITECTURES:
+            related = (Related(other.span, f"{clash.name} comes from here"),)
+        yield Finding(
+            NAME, Severity.ERROR, word, message, (_parting(snapshot, word, clash, compiles), optimise), related
+        )
 
 
-def _keep_out(snapshot: Snapshot, compiles: list[Planned], option: GivenOption, level: str) -> list[Edit]:
-    first = compiles[0]
-    flags, project = first.line.flags, project_of(snapshot, first)
-    when = remedies.describing(compiles, [c for c in project.compiles if not c.line.meaning.full_debug])
-    if when is None:
-        return []
-    if flags[option.at].via == ARCHITECTURES:
-        return list({edit: None for compile in compiles for edit in _without_ipo(compile, when)})
-    spans, whole = remedies.spans_of(flags, option, level) if level else ([flags[option.at].span_of(option.name)], True)
-    words = [span for span in spans if span]
-    if not words:
-        return []
-    fate = fates(snapshot)[project].traced(words[0] if not whole else flags[option.at].marks[0][1])
-    if not whole and remedies.evaluates_expressions(fate):
-        return []
-    return remedies.confine(fate, when.negated(), words, f"-Xptxas={level}" if level else "")
-
-
-def _without_ipo(compile: Planned, when: remedies.When) -> list[Edit]:
-    command, name = remedies.declaration(compile)
-    setting = f"TARGET {name} PROPERTY INTERPROCEDURAL_OPTIMIZATION_{when.config.upper()} OFF"
-    return [edits.insert_after(command.span, [edits.call("set_property", setting, command)])] if when.config else []
+def _parting(snapshot: Snapshot, word: Span, clash: _Clash, compiles: list[Compile]) -> Change:
+    """In an optimised build it is the -G that is out of place; elsewhere, the other option."""
+    is_misplaced = any(compile.optimised for compile in compiles if compile.variant.origin is Origin.DEFAULT)
+    if is_misplaced and (ways := keep_to_debug(trace_of(snapshot, word, compiles[0]))):
+        return ways[0].replace(otherwise=ways[1]) if len(ways) > 1 else ways[0]
+    return KeepOptionOut(
+        title=f"Keep {clash.name} out of the builds with {word.text}",
+        safe=True,
+        project=compiles[0].project,
+        option=clash.option,
+        passed=clash.level,
+        compiles=compiles,
+    )

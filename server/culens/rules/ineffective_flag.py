@@ -27,50 +27,76 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from culens.rules.finding import Finding, Fix, Severity
-from culens.rules.support import edits, remedies, wording
-from culens.rules.support.relocation import relocate
-from culens.rules.support.survey import fate_of, gather
+from culens.model import wording
+from culens.model.change import (
+    AddBeside,
+    Change,
+    RemovePassedFlag,
+)
+from culens.model.compile import Compile
+from culens.model.finding import Finding, Severity
+from culens.queries.snapshot import Snapshot
+from culens.rules.support.changes import give_to_nvcc
 from culens.text.source import Span
 from culens.toolchain.arguments import GivenOption
-from culens.toolchain.compile import CommandLine, Compile
+from culens.toolchain.command_line import CommandLine
 from culens.toolchain.meaning import Device
-from culens.toolchain.options import Effect, spellings
-from culens.workspace.snapshot import Snapshot
+from culens.toolchain.options import (
+    DEVICE_FLAGS,
+    FAIL_ON_HOST,
+    Effect,
+    spellings,
+)
+from culens.workspace.compiles import search_command_lines
+from culens.workspace.projects import trace_of
 
 NAME = "ineffective-flag"
 
 
-class Inert(NamedTuple):
+class _Inert(NamedTuple):
     option: GivenOption
     reason: str
     meant: str
-    """The flag for nvcc that was meant; empty if this one should simply go."""
+    """The flag for nvcc that was meant."""
 
 
-def _suspects(line: CommandLine) -> Iterator[tuple[Span | None, Inert]]:
+def _needing_lines(line: CommandLine) -> Iterator[tuple[Span | None, _Inert]]:
+    """The flags that do nothing unless nvcc itself makes line info."""
     meaning = line.meaning
     if meaning.compiler != "nvcc":
         return
-    found = [
-        *(
-            (o, w, "ptxas alone gets it, and has no lines to keep", "-lineinfo")
-            for o, w in meaning.passed("-Xptxas", *spellings(Effect.LINE_INFO, tool="ptxas"))
+    passed = (
+        (
+            "-Xptxas",
+            spellings(Effect.LINE_INFO, tool="ptxas"),
+            "ptxas alone gets it, and has no lines to keep",
+            "-lineinfo",
         ),
-        *(
-            (o, w, "ptxas alone gets it, and has no debug info to keep", "-G")
-            for o, w in meaning.passed("-Xptxas", *spellings(Effect.DEVICE_DEBUG, tool="ptxas"))
+        (
+            "-Xptxas",
+            spellings(Effect.DEVICE_DEBUG, tool="ptxas"),
+            "ptxas alone gets it, and has no debug info to keep",
+            "-G",
         ),
-        *(
-            (o, w, "the host compiler gets it, and takes it for a library", w)
-            for o, w in meaning.passed("-Xcompiler", "-lineinfo")
+        (
+            "-Xcompiler",
+            DEVICE_FLAGS - FAIL_ON_HOST,
+            "the host compiler gets it, and takes it for a library",
+            "-lineinfo",
         ),
-        *((o, line.flag(o).text, "it needs -lineinfo or -G", "-lineinfo") for o in meaning.named("-src-in-ptx")),
-    ]
-    if meaning.named("-G", "-lineinfo"):
-        found += [(o, w, "", "") for o, w in meaning.suppression]
-    for option, word, reason, meant in found:
-        yield line.flags[option.value_at].span_of(word), Inert(option, reason, meant)
+    )
+    for stage, words, reason, meant in passed:
+        for option, word in meaning.passed(stage, *words):
+            yield line.flags[option.value_at].span_of(word), _Inert(option, reason, meant)
+    for option in meaning.named("-src-in-ptx"):
+        flag = line.flag(option)
+        yield flag.span_of(flag.text), _Inert(option, "it needs -lineinfo or -G", "-lineinfo")
+
+
+def _suppressing(line: CommandLine) -> Iterator[tuple[Span | None, GivenOption]]:
+    if line.meaning.compiler == "nvcc" and line.meaning.named("-G", "-lineinfo"):
+        for option, word in line.meaning.suppression:
+            yield line.flags[option.value_at].span_of(word), option
 
 
 def _may_have_lines(compile: Compile) -> bool:
@@ -78,26 +104,33 @@ def _may_have_lines(compile: Compile) -> bool:
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for word, (option, reason, meant), compiles in gather(snapshot, _suspects):
-        fate, line = fate_of(snapshot, word, compiles[0]), compiles[0].line
-        if not meant:
+    for word, inert, compiles in search_command_lines(snapshot, _needing_lines):
+        trace = trace_of(snapshot, word, compiles[0])
+        if not any(map(_may_have_lines, (*compiles, *trace.compiles))):
             message = (
-                f"{word.text} throws away the line info of {wording.scope(compiles)}, so {wording.NO_LINES}. Remove it."
+                f"{word.text} does nothing here: {inert.reason}. For {wording.scope(compiles)}, {wording.NO_LINES}. "
+                f"Give {inert.meant} to nvcc itself."
             )
-            spans, _ = remedies.spans_of(line.flags, option, word.text)
-            yield Finding(
-                NAME, Severity.WARNING, word, message, (Fix(f"Remove {word.text}", tuple(edits.remove(spans)), True),)
-            )
-        elif not any(map(_may_have_lines, [*compiles, *(compile for compile, _ in (fate.reached if fate else ()))])):
-            via = line.flags[option.value_at].via
-            if option.name == "-src-in-ptx":
-                fixes: tuple[Fix, ...] = (Fix("Add -lineinfo", tuple(edits.beside(word, meant, via)), True),)
-            elif fate and via.startswith("CMAKE_CXX_FLAGS") and fate.stores:
-                fixes = tuple(relocate([word], fate.last_store().write, [compile for compile, _ in fate.reached]))
-            else:
-                fixes = remedies.give_to_nvcc(line, option, word.text, meant)
-            message = (
-                f"{word.text} does nothing here: {reason}. For {wording.scope(compiles)}, {wording.NO_LINES}. "
-                f"Give {meant} to nvcc itself."
-            )
-            yield Finding(NAME, Severity.WARNING, word, message, fixes, wording.way(fate))
+            yield Finding(NAME, Severity.WARNING, word, message, (_change(word, inert, compiles[0]),), trace.way())
+    for word, option, compiles in search_command_lines(snapshot, _suppressing):
+        first = compiles[0]
+        message = (
+            f"{word.text} throws away the line info of {wording.scope(compiles)}, so {wording.NO_LINES}. Remove it."
+        )
+        change = RemovePassedFlag(
+            title=f"Remove {word.text}", safe=True, project=first.project, line=first.line, option=option, word=word
+        )
+        yield Finding(NAME, Severity.WARNING, word, message, (change,))
+
+
+def _change(word: Span, inert: _Inert, compile: Compile) -> Change:
+    if inert.option.name != "-src-in-ptx":
+        return give_to_nvcc(word, compile, inert.option, inert.meant)
+    return AddBeside(
+        title=f"Add {inert.meant}",
+        safe=True,
+        project=compile.project,
+        word=word,
+        argument=compile.line.flag(inert.option),
+        flag=inert.meant,
+    )

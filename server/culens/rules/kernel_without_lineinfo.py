@@ -17,11 +17,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from culens.binary.model import DEBUG, LINES, NONE
-from culens.rules.finding import Finding, Severity
-from culens.rules.support import kernels, wording
-from culens.workspace.freshness import freshness
+from culens.model import wording
+from culens.model.finding import Finding, Severity
+from culens.queries.snapshot import Snapshot
+from culens.rules.support import kernels
+from culens.workspace.freshness import is_mended
 from culens.workspace.pathmap import path_map
-from culens.workspace.snapshot import Snapshot
 
 NAME = "kernel-without-lineinfo"
 
@@ -30,15 +31,17 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
     for binary in kernels.judged_binaries(snapshot):
         if NONE not in binary.states or len(binary.states) == 1:
             continue
-        bare = dict(kernels.own_kernels(snapshot, binary, NONE))
-        if not bare or kernels.is_chosen_per_file(snapshot, binary):
+        without = dict(kernels.own_kernels(snapshot, binary, NONE))
+        if not without or kernels.is_chosen_per_file(snapshot, binary):
             continue
-        mapped = {kernel for kernel, _ in kernels.own_kernels(snapshot, binary, LINES + DEBUG)}
-        for kernel, copy in bare.items() if mapped or path_map(snapshot).of(binary) else ():
-            if kernel not in mapped and not freshness(snapshot).is_mended(binary, copy, kernel.extent.path):
-                advice, fixes = kernels.remedy(snapshot, binary, kernel)
+        with_lines = {kernel for kernel, _ in kernels.own_kernels(snapshot, binary, LINES, DEBUG)}
+        if not with_lines and not path_map(snapshot, binary.path):  # only other people's kernels have lines
+            continue
+        for kernel, copy in without.items():
+            if kernel not in with_lines and not is_mended(snapshot, binary, copy, kernel.extent.path):
+                advice, changes = kernels.how_to_give_lines(snapshot, binary, kernel)
                 message = (
                     f"{kernel.name} has no line info in {snapshot.name(binary.path)}, while other kernels there do, "
                     f"so for this one {wording.NO_LINES}. {advice}"
                 )
-                yield Finding(NAME, Severity.WARNING, kernel.name_span, message, fixes)
+                yield Finding(NAME, Severity.WARNING, kernel.name_span, message, changes)

@@ -23,43 +23,47 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from culens.cmake.generate import Build
-from culens.rules.finding import Finding, Fix, Severity
-from culens.rules.support import advice, edits, remedies
-from culens.toolchain.compile import System
-from culens.toolchain.options import DEVICE_DEBUG
-from culens.workspace.projects import fates
-from culens.workspace.snapshot import Snapshot
+from culens.model.change import (
+    AddToBuild,
+    AddToSource,
+    Change,
+)
+from culens.model.compile import Build
+from culens.model.finding import Finding, Severity
+from culens.queries.snapshot import Snapshot
+from culens.rules.support.absence import goes_without
+from culens.toolchain.meaning import Device
+from culens.workspace.projects import projects, switch_that_gives
 
 NAME = "missing-device-debug"
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for project, known in fates(snapshot).items():
-        build = next((b for b in project.judged if b.variant == project.baseline and b.config == "Debug"), None)
-        if build is None or not advice.goes_without(known, build, "-G", DEVICE_DEBUG):
+    for project in projects(snapshot):
+        baseline = project.first_build(snapshot).variant
+        build = next((b for b in project.builds(snapshot) if b.variant == baseline and b.config == "Debug"), None)
+        if build is None or build.cuda_enabled_at is None or not goes_without(snapshot, project, build, "-G"):
             continue
-        switch = project.switches_giving(build.compiles[0]).get("debug")
-        has_lines = all(compile.device.has_lines for compile in build.compiles)
-        cost = "cuda-gdb cannot print a kernel's variables" if has_lines else "breakpoints in kernels do not bind"
-        action = (
-            f"Configure with {switch} to get it." if switch else "Add -G to debug them; it slows them several times."
-        )
-        message = f"Debug has no -G, so {cost}: -g is for host code only. {action}"
-        meanings = [compile.line.meaning for compile in build.compiles]
-        clashes = any(
-            m.device_lto or m.optimising_assembler or (m.named("-lineinfo") and m.warnings_are_errors) for m in meanings
-        )
-        fixes = [] if switch or clashes else advice.add_for_config(build, "-G", safe=False) + _for_one_file(build)
-        yield Finding(NAME, Severity.INFO, advice.anchor(build).command.name_span, message, tuple(fixes))
+        if all(compile.device.has_lines for compile in build.compiles):
+            cost = "cuda-gdb cannot print a kernel's variables"
+        else:
+            cost = "breakpoints in kernels do not bind"
+        if switch := switch_that_gives(snapshot, build.compiles[0], Device.DEBUG):
+            advice, changes = f"Configure with {switch} to get it.", tuple[Change, ...]()
+        else:
+            advice, changes = "Add -G to debug them; it slows them several times.", _changes(build)
+        message = f"Debug has no -G, so {cost}: -g is for host code only. {advice}"
+        yield Finding(NAME, Severity.INFO, build.cuda_enabled_at, message, changes)
 
 
-def _for_one_file(build: Build) -> list[Fix]:
-    compile = build.compiles[0]
-    if compile.system is not System.NATIVE or build.evaluation.minimum < (3, 11):
-        return []
-    command = compile.site.outermost
-    name = os.path.relpath(compile.sources[0], compile.site.directory.source_dir).replace(os.sep, "/")
-    setting = f'SOURCE "{name}" APPEND PROPERTY COMPILE_OPTIONS {remedies.under(remedies.IN_DEBUG.expression, "-G")}'
-    change = edits.insert_after(command.span, [edits.call("set_property", setting, command)])
-    return [Fix(f"Add -G to Debug for {name} only", (change,), safe=False)]
+def _changes(build: Build) -> tuple[Change, ...]:
+    if any(compile.line.meaning.refuses_full_debug for compile in build.compiles):
+        return ()
+    first = build.compiles[0]
+    source = os.path.relpath(first.sources[0], first.folder).replace(os.sep, "/")
+    return (
+        AddToBuild(title="Add -G to Debug", safe=False, project=build.project, flag="-G", build=build),
+        AddToSource(
+            title=f"Add -G to Debug for {source} only", safe=False, project=build.project, flag="-G", build=build
+        ),
+    )

@@ -21,39 +21,58 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from culens.cmake.generate import Build
-from culens.rules.finding import Finding, Fix, Severity
-from culens.rules.support import advice, edits, remedies, wording
-from culens.toolchain.compile import is_optimised
-from culens.toolchain.options import LINE_INFO
-from culens.workspace.projects import fates
-from culens.workspace.snapshot import Snapshot
+from culens.model import wording
+from culens.model.change import (
+    AddSwitch,
+    AddToBuild,
+    Change,
+)
+from culens.model.compile import Build, is_optimised
+from culens.model.finding import Finding, Severity
+from culens.model.system import Project
+from culens.queries.snapshot import Snapshot
+from culens.rules.support.absence import goes_without
+from culens.toolchain.meaning import Device
+from culens.workspace.projects import projects, switch_that_gives
 
 NAME = "missing-lineinfo"
+_SWITCH = "CUDA_LINEINFO"
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for project, known in fates(snapshot).items():
-        leading = project.request.trees[:1]
-        builds = [
-            b for b in project.judged if b.variant in leading and is_optimised(b.config) and not b.variant.multi_config
-        ]
-        wanted = project.request.config if is_optimised(project.request.config) else "RelWithDebInfo"
-        builds += [b for b in project.judged if b.variant == project.baseline and b.config == wanted]
-        build = next((build for build in builds if advice.goes_without(known, build, "-lineinfo", LINE_INFO)), None)
-        if build is None:
+    for project in projects(snapshot):
+        builds = _profiled_builds(snapshot, project)
+        build = next((build for build in builds if goes_without(snapshot, project, build, "-lineinfo")), None)
+        if build is None or build.cuda_enabled_at is None:
             continue
-        switch = project.switch_that_gives_lines(build.compiles[0])
-        action = f"Configure with {switch} to get them." if switch else "-lineinfo adds them, and costs no speed."
-        message = f"Kernels have no line info in {build.config}, so {wording.NO_LINES}. {action}"
-        fixes = [] if switch else advice.add_for_config(build, "-lineinfo", safe=True)
-        fixes += [_option(build)] if fixes else []
-        yield Finding(NAME, Severity.INFO, advice.anchor(build).command.name_span, message, tuple(fixes))
+        if switch := switch_that_gives(snapshot, build.compiles[0], Device.LINES):
+            advice, changes = f"Configure with {switch} to get them.", tuple[Change, ...]()
+        else:
+            advice, changes = "-lineinfo adds them, and costs no speed.", _changes(build)
+        message = f"Kernels have no line info in {build.config}, so {wording.NO_LINES}. {advice}"
+        yield Finding(NAME, Severity.INFO, build.cuda_enabled_at, message, changes)
 
 
-def _option(build: Build) -> Fix:
-    command = advice.anchor(build).outermost
-    append = edits.append(remedies.flags_variable(build.compiles[0].system), "-lineinfo", command)
-    declaration = edits.call("option", 'CUDA_LINEINFO "Give kernels line info for profilers" OFF', command)
-    lines = [declaration, *edits.conditional("CUDA_LINEINFO", [append], command)]
-    return Fix("Add an option CUDA_LINEINFO, off by default", (edits.insert_after(command.span, lines),), safe=True)
+def _profiled_builds(snapshot: Snapshot, project: Project) -> list[Build]:
+    """The leading build tree if it is optimised, and then the baseline's configuration for profiling."""
+    builds, asked = project.builds(snapshot), project.asked_config(snapshot)
+    leading = [variant for variant in project.tree_variants(snapshot)[:1] if not variant.multi_config]
+    baseline, config = project.first_build(snapshot).variant, asked if is_optimised(asked) else "RelWithDebInfo"
+    in_tree = [build for build in builds if build.variant in leading and is_optimised(build.config)]
+    return in_tree + [build for build in builds if build.variant == baseline and build.config == config]
+
+
+def _changes(build: Build) -> tuple[Change, ...]:
+    always = AddToBuild(
+        title=f"Add -lineinfo to {build.config}", safe=True, project=build.project, flag="-lineinfo", build=build
+    )
+    on_request = AddSwitch(
+        title=f"Add an option {_SWITCH}, off by default",
+        safe=True,
+        project=build.project,
+        name=_SWITCH,
+        description="Give kernels line info for profilers",
+        flag="-lineinfo",
+        build=build,
+    )
+    return always, on_request

@@ -20,18 +20,25 @@ target_compile_options(kernels PRIVATE -lineinfo)
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
-from culens.cmake.generate import Planned
-from culens.rules.finding import Finding, Fix, Severity
-from culens.rules.support import edits, wording
-from culens.rules.support.survey import fate_of, gather
-from culens.text.source import Edit, Span
-from culens.toolchain import words
-from culens.toolchain.compile import CommandLine
-from culens.toolchain.options import CLANG_DEVICE_DEBUG, CLANG_LINE_INFO, DEVICE_DEBUG, Effect, spellings
-from culens.workspace.snapshot import Snapshot
+from culens.model import wording
+from culens.model.finding import Finding, Severity
+from culens.queries.snapshot import Snapshot
+from culens.rules.support.changes import remove, respell
+from culens.text.pattern import lazy
+from culens.text.source import Span
+from culens.toolchain.command_line import CommandLine
+from culens.toolchain.options import (
+    CLANG_DEVICE_DEBUG,
+    CLANG_LINE_INFO,
+    DEVICE_DEBUG,
+    Effect,
+    spellings,
+)
+from culens.toolchain.words import intended_spelling
+from culens.workspace.compiles import search_command_lines
+from culens.workspace.projects import trace_of
 
 NAME = "misspelled-flag"
 _FOR_CLANG = {
@@ -39,41 +46,42 @@ _FOR_CLANG = {
     for effect in (Effect.LINE_INFO, Effect.DEVICE_DEBUG)
     for flag in spellings(effect)
 }
+_VALUE_OFF = lazy(r"[ =;]off\b")
 
 
-def _misspelled(line: CommandLine) -> Iterator[tuple[Span | None, tuple[str, str]]]:
-    is_clang = line.meaning.compiler == "clang"
-    for option in line.meaning.options:
-        flag = line.flags[option.at]
-        right = words.intended_spelling(flag.text)
-        if is_clang:
+def _misspelled(line: CommandLine) -> Iterator[tuple[Span | None, str]]:
+    """Each word, with its right spelling."""
+    for flag in map(line.flag, line.meaning.options):
+        right = intended_spelling(flag.text)
+        if line.meaning.compiler == "clang":
             right = _FOR_CLANG.get(right or flag.text)
         elif flag.text in CLANG_LINE_INFO:
             right = "-lineinfo"
         if right and flag.span and flag.span.source.text.startswith(flag.text, flag.span.start):
-            yield flag.span._replace(end=flag.span.start + len(flag.text)), (right, line.meaning.compiler)
+            yield flag.span._replace(end=flag.span.start + len(flag.text)), right
 
 
-def _refused_value(line: CommandLine) -> list[tuple[Span | None, None]]:
-    spans = [line.flag(option).span for option in line.meaning.named("-dopt") if option.value == "off"]
-    written = [(span, re.compile(r"[ =;]off\b").match(span.source.text, span.end)) for span in spans if span]
-    return [(span._replace(end=value.end()), None) for span, value in written if value]
+def _dopt_off(line: CommandLine) -> Iterator[tuple[Span | None, None]]:
+    for option in line.meaning.named("-dopt"):
+        word = line.flag(option).span
+        if option.value == "off" and word and (value := _VALUE_OFF.match(word.source.text, word.end)):
+            yield word._replace(end=value.end()), None
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for word, _, compiles in gather(snapshot, _refused_value):
+    for word, _, compiles in search_command_lines(snapshot, _dopt_off):
         message = (
             f"-dopt takes only the value 'on', so the build fails for {wording.scope(compiles)}. Delete it: "
             "-G alone turns optimisation off."
         )
-        yield Finding(NAME, Severity.ERROR, word, message, (Fix("Delete it", tuple(edits.remove([word])), safe=True),))
-    for word, (right, compiler), compiles in gather(snapshot, _misspelled):
-        if word.text in CLANG_LINE_INFO and isinstance(compiles[0], Planned) and compiles[0].build.variant.tried:
+        yield Finding(NAME, Severity.ERROR, word, message, (remove(word, compiles[0], "Delete it"),))
+    for word, right, compiles in search_command_lines(snapshot, _misspelled):
+        if word.text in CLANG_LINE_INFO and not compiles[0].variant.asked_for:
             continue  # the switch that was tried may be meant to go with another compiler
         outcome, fails = wording.outcome(compiles)
-        fate = fate_of(snapshot, word, compiles[0])
-        serves_both = fate is not None and any(c.line.meaning.compiler != compiler for c, _ in fate.reached)
+        trace, compiler = trace_of(snapshot, word, compiles[0]), compiles[0].line.meaning.compiler
+        serves_both = any(compile.line.meaning.compiler != compiler for compile in trace.compiles)
         is_debug = right in DEVICE_DEBUG | CLANG_DEVICE_DEBUG
-        fixes = () if serves_both else (Fix(f"Write {right}", (Edit(word, right),), safe=fails or not is_debug),)
+        changes = () if serves_both else (respell(word, right, safe=fails or not is_debug),)
         message = f"{compiler} has no option {word.text}, so {outcome}. Write {right}."
-        yield Finding(NAME, Severity.ERROR, word, message, fixes, wording.way(fate))
+        yield Finding(NAME, Severity.ERROR, word, message, changes, trace.way())

@@ -19,13 +19,17 @@ from collections.abc import Iterator
 
 from culens.binary.model import DEBUG, LINES, NONE, Copy
 from culens.cuda.scan import Function
-from culens.rules.finding import Finding, Severity
+from culens.model.change import (
+    Change,
+)
+from culens.model.finding import Finding, Severity
+from culens.queries.snapshot import Snapshot
 from culens.rules.support import kernels
 from culens.text.spelling import listing
 from culens.toolchain.meaning import Device
-from culens.workspace.freshness import freshness
+from culens.workspace.binaries import Binary
+from culens.workspace.freshness import is_mended
 from culens.workspace.matching import which_copy_runs
-from culens.workspace.snapshot import Snapshot
 
 NAME = "mixed-kernel-copies"
 _KINDS = {Device.NONE: "without line info", Device.LINES: "with line info", Device.DEBUG: "with -G"}
@@ -35,27 +39,27 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
     for binary in kernels.judged_binaries(snapshot):
         if len(binary.states) < 2 or kernels.is_chosen_per_file(snapshot, binary):
             continue
-        found: dict[Function, list[Copy]] = {}
-        rare_first = sorted(binary.states, key=lambda state: state != NONE)
-        for kernel, copy in kernels.own_kernels(snapshot, binary, rare_first[0]):
-            found.setdefault(kernel, []).append(copy)
-        for kernel, copy in (
-            kernels.own_kernels(snapshot, binary, (LINES + DEBUG).replace(rare_first[0], "")) if found else ()
-        ):
-            found.setdefault(kernel, []).append(copy)
-        for kernel, copies in found.items():
-            states = dict.fromkeys(copy.device for copy in copies)
-            if len(states) > 1 and not any(
-                freshness(snapshot).is_mended(binary, c, kernel.extent.path) for c in copies
-            ):
-                advice, fixes = (
-                    kernels.remedy(snapshot, binary, kernel)
-                    if Device.NONE in states
-                    else ("Give all its files the same flag.", ())
-                )
-                kinds = listing(_KINDS[state] for state in states)
-                message = (
-                    f"{snapshot.name(binary.path)} holds copies of {kernel.name} {kinds}. "
-                    f"{which_copy_runs(copies)} {advice}"
-                )
-                yield Finding(NAME, Severity.WARNING, kernel.name_span, message, fixes)
+        for kernel, own in _copies_by_kernel(snapshot, binary).items():
+            states = dict.fromkeys(copy.device for copy in own)
+            if len(states) < 2 or any(is_mended(snapshot, binary, copy, kernel.extent.path) for copy in own):
+                continue
+            advice, changes = "Give all its files the same flag.", tuple[Change, ...]()
+            if Device.NONE in states:
+                advice, changes = kernels.how_to_give_lines(snapshot, binary, kernel)
+            message = (
+                f"{snapshot.name(binary.path)} holds copies of {kernel.name} "
+                f"{listing(_KINDS[state] for state in states)}. {which_copy_runs(own)} {advice}"
+            )
+            yield Finding(NAME, Severity.WARNING, kernel.name_span, message, changes)
+
+
+def _copies_by_kernel(snapshot: Snapshot, binary: Binary) -> dict[Function, list[Copy]]:
+    """The poorest state first: if no kernel of the workspace has it, the rest of a library need not be matched."""
+    poorest, *others = (state for state in (NONE, LINES, DEBUG) if state in binary.states)
+    own = list(kernels.own_kernels(snapshot, binary, poorest))
+    if own:
+        own += kernels.own_kernels(snapshot, binary, *others)
+    found: dict[Function, list[Copy]] = {}
+    for kernel, copy in own:
+        found.setdefault(kernel, []).append(copy)
+    return found

@@ -27,39 +27,37 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from culens.cmake.generate import Planned
-from culens.rules.finding import Finding, Related, Severity
-from culens.rules.support import remedies, wording
+from culens.model import wording
+from culens.model.compile import Build, Compile
+from culens.model.finding import Finding, Related, Severity
+from culens.queries.snapshot import Snapshot
+from culens.rules.support.changes import add_lineinfo
 from culens.text.source import Span
 from culens.workspace.projects import projects
-from culens.workspace.snapshot import Snapshot
 
 NAME = "partial-lineinfo"
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     for project in projects(snapshot):
-        found: dict[str, list[tuple[Planned, Planned]]] = {}
-        for build in project.judged:
-            for target, consumer in build.left_without_lines.items():
-                found.setdefault(target, []).append((build.compiles_of(target)[0], consumer))
-        for pairs in found.values():
-            bare, consumer = pairs[0]
-            compiles = [compile for compile, _ in pairs if compile.build.variant == bare.build.variant]
-            flag = consumer.line.deciding_flag()
-            origin = f" ({flag.text}, {snapshot.place(flag.span)})" if flag and flag.span else ""
-            message = (
-                f"{consumer.target} has line info{origin}, but links {wording.scope(compiles)} without it: "
-                "options do not "
-                f"flow to dependencies. For the kernels of {bare.target}, {wording.NO_LINES}. Add -lineinfo there too."
-            )
-            fix = remedies.lineinfo_for(project, compiles)
-            related = (Related(flag.span, f"{consumer.target} gets it here"),) if flag and flag.span else ()
-            yield Finding(NAME, Severity.WARNING, _name_of(bare), message, (fix,) if fix else (), related)
+        by_target: dict[str, list[Build]] = {}
+        for build in project.builds(snapshot):
+            for target in build.left_without_lines:
+                by_target.setdefault(target, []).append(build)
+        for target, builds in by_target.items():
+            compiles = [build.compiles_of(target)[0] for build in builds if build.variant == builds[0].variant]
+            if span := compiles[0].target_name:
+                yield _finding(snapshot, span, compiles, builds[0].left_without_lines[target])
 
 
-def _name_of(compile: Planned) -> Span:
-    site = compile.site
-    commands = [site.command, *reversed(site.callers)]
-    names = (argument.span for command in commands for argument in command.arguments if argument.text == compile.target)
-    return next(names, site.outermost.name_span if site.outermost.name != "include" else site.command.name_span)
+def _finding(snapshot: Snapshot, span: Span, compiles: list[Compile], consumer: Compile) -> Finding:
+    flag = consumer.line.deciding_flag()
+    origin, related = "", tuple[Related, ...]()
+    if flag and flag.span:
+        origin = f" ({flag.text}, {snapshot.place(flag.span)})"
+        related = (Related(flag.span, f"{consumer.target} gets it here"),)
+    message = (
+        f"{consumer.target} has line info{origin}, but links {wording.scope(compiles)} without it: options do not "
+        f"flow to dependencies. For the kernels of {compiles[0].target}, {wording.NO_LINES}. Add -lineinfo there too."
+    )
+    return Finding(NAME, Severity.WARNING, span, message, (add_lineinfo(compiles),), related)

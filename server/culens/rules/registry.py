@@ -1,15 +1,19 @@
-"""The rules, by name."""
+"""The rules, by name. A rule is a module named after it, here or in a build system's package of rules, or in both."""
 
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable, Iterable
+import importlib.util
+from collections.abc import Iterable, Iterator
+from functools import cache
+from types import ModuleType
 from typing import NamedTuple
 
 from culens.errors import InputError
-from culens.rules.finding import Finding
+from culens.model.finding import Finding
+from culens.model.system import BuildSystem
+from culens.queries.snapshot import Snapshot
 from culens.text.spelling import suggestion
-from culens.workspace.snapshot import Snapshot
 
 TEXT_RULES = (
     "mangled-flag",
@@ -36,7 +40,7 @@ TEXT_RULES = (
     "deprecated-findcuda",
     "not-analyzed",
 )
-BINARY_RULES = (
+BINARY_RULES = (  # these run only if there is a binary
     "wrong-line-table",
     "mixed-kernel-copies",
     "kernel-without-lineinfo",
@@ -50,9 +54,17 @@ NAMES = (*TEXT_RULES, *BINARY_RULES)
 
 class Rule(NamedTuple):
     name: str
-    check: Callable[[Snapshot], Iterable[Finding]]
-    documentation: str
-    """Markdown, starting with a summary of one line."""
+    modules: tuple[ModuleType, ...]
+    """Each has a `check(snapshot)`. The general one is last."""
+
+    def check(self, snapshot: Snapshot) -> Iterator[Finding]:
+        for module in self.modules:
+            yield from module.check(snapshot)
+
+    @property
+    def documentation(self) -> str:
+        """Markdown, starting with a summary of one line."""
+        return (self.modules[-1].__doc__ or "").strip()
 
     @property
     def summary(self) -> str:
@@ -65,7 +77,15 @@ def validate(names: Iterable[str]) -> None:
             raise InputError(f"unknown rule '{name}'{suggestion(name, NAMES)}")
 
 
-def rule(name: str) -> Rule:
+def rule(name: str, systems: Iterable[BuildSystem]) -> Rule:
     validate([name])
-    module = importlib.import_module("culens.rules." + name.replace("-", "_"))
-    return Rule(name, module.check, (module.__doc__ or "").strip())
+    return _loaded(name, (*(system.rules_package for system in systems if system.rules_package), "culens.rules"))
+
+
+@cache
+def _loaded(name: str, packages: tuple[str, ...]) -> Rule:
+    paths = [f"{package}.{name.replace('-', '_')}" for package in packages]
+    modules = [importlib.import_module(path) for path in paths if importlib.util.find_spec(path)]
+    if not modules:
+        raise LookupError(f"the rule {name} has none of the modules {', '.join(paths)}")
+    return Rule(name, tuple(modules))

@@ -22,13 +22,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from culens.rules.finding import Finding, Fix, Severity
-from culens.rules.support import edits, remedies, wording
-from culens.rules.support.survey import fate_of, gather
-from culens.text.source import Edit, Span
-from culens.toolchain.compile import CommandLine
-from culens.toolchain.options import REMOVED
-from culens.workspace.snapshot import Snapshot
+from culens.model import wording
+from culens.model.change import (
+    Change,
+    KeepToDebug,
+)
+from culens.model.finding import Finding, Severity
+from culens.model.trace import FlagTrace
+from culens.queries.snapshot import Snapshot
+from culens.rules.support.changes import remove, respell
+from culens.text.source import Span
+from culens.toolchain.command_line import CommandLine
+from culens.toolchain.options import (
+    REMOVED,
+)
+from culens.workspace.compiles import search_command_lines
+from culens.workspace.projects import trace_of
 
 NAME = "removed-flag"
 
@@ -38,14 +47,11 @@ def _removed(line: CommandLine) -> list[tuple[Span | None, None]]:
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for word, _, compiles in gather(snapshot, _removed):
-        fate, today = fate_of(snapshot, word, compiles[0]), REMOVED[word.text].replacement
-        fixes = [Fix(f"Delete {word.text}", tuple(edits.remove([word])), safe=True)]
+    for word, _, compiles in search_command_lines(snapshot, _removed):
+        trace, today = trace_of(snapshot, word, compiles[0]), REMOVED[word.text].replacement
+        changes = [remove(word, compiles[0], f"Delete {word.text}")]
         if today:
-            fixes.insert(0, Fix(f"Write {today}", (Edit(word, today),), safe=True))
-            slows = fate and any(c.optimised and not c.build.variant.tried for c in (pair[0] for pair in fate.reached))
-            if fate and slows and (kept := remedies.confine(fate, remedies.IN_DEBUG, text=today)):
-                fixes[0] = Fix(f"Write {today}, for Debug only", tuple(kept), safe=True)
+            changes.insert(0, _todays_form(trace, today))
             message = (
                 f"nvcc no longer has {word.text}, so the build fails for {wording.scope(compiles)}. "
                 f"Today's form is {today}, and it belongs in Debug only."
@@ -55,4 +61,19 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 f"{word.text} reaches {wording.scope(compiles)}, but device emulation ended with CUDA 3.0. Delete it, "
                 "and debug on the GPU with -G."
             )
-        yield Finding(NAME, Severity.ERROR, word, message, tuple(fixes), wording.way(fate))
+        yield Finding(NAME, Severity.ERROR, word, message, tuple(changes), trace.way())
+
+
+def _todays_form(trace: FlagTrace, today: str) -> Change:
+    in_place = respell(trace.word, today, safe=True)
+    slowed = [compile for compile in trace.compiles if compile.optimised and compile.variant.asked_for]
+    if not slowed:
+        return in_place
+    return KeepToDebug(
+        title=f"Write {today}, for Debug only",
+        safe=True,
+        project=slowed[0].project,
+        otherwise=in_place,
+        word=trace.word,
+        spelling=today,
+    )

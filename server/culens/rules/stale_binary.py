@@ -18,15 +18,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from culens.binary.model import NONE
-from culens.rules.finding import Finding, Severity
+from culens.model.finding import Finding, Severity
+from culens.queries.snapshot import Snapshot
 from culens.rules.support import kernels
 from culens.text.paths import is_code
 from culens.text.source import Span
 from culens.text.spelling import listing
 from culens.workspace.binaries import Binary
-from culens.workspace.code import code
-from culens.workspace.freshness import Stale, freshness
-from culens.workspace.snapshot import Snapshot
+from culens.workspace.code import kernels_in
+from culens.workspace.freshness import Stale, is_mended, staleness
 
 NAME = "stale-binary"
 
@@ -37,7 +37,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
     for binary in kernels.judged_binaries(snapshot):
         if binary.tree and leading.setdefault(binary.tree.source_dir, binary.build) != binary.build:
             continue
-        if stale := freshness(snapshot).of(binary) or _mended(snapshot, binary):
+        if stale := staleness(snapshot, binary.path) or _mended(snapshot, binary):
             span = stale.declared or _start_of(snapshot, stale.source) or Span.of_file(binary.path)
             found.setdefault(span, (stale.reason, []))[1].append(snapshot.name(binary.path))
     for span, (reason, names) in found.items():
@@ -51,16 +51,18 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
 
 def _mended(snapshot: Snapshot, binary: Binary) -> Stale | None:
     """A kernel without lines beside others that have them, whose target has since been given the flag."""
-    fresh = freshness(snapshot)
-    for kernel, copy in (
-        kernels.own_kernels(snapshot, binary, NONE) if binary.compiles and len(binary.states) > 1 else ()
-    ):
-        if fresh.is_mended(binary, copy, kernel.extent.path):
+    if not binary.compiles or len(binary.states) < 2:
+        return None
+    for kernel, copy in kernels.own_kernels(snapshot, binary, NONE):
+        if is_mended(snapshot, binary, copy, kernel.extent.path):
             return Stale(f"the flags of {snapshot.name(kernel.extent.path)} have changed", kernel.extent.path)
     return None
 
 
 def _start_of(snapshot: Snapshot, path: str) -> Span | None:
+    """The first kernel of a source, or else its first line."""
     source = snapshot.files.read(path) if is_code(path) else None
-    first = next(iter(code(snapshot).kernels(source).values()), None) if source else None
-    return first[0].name_span if first else source.line_span(0) if source else None
+    if source is None:
+        return None
+    first = next(iter(kernels_in(snapshot, path).values()), None)
+    return first[0].name_span if first else source.line_span(0)

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from culens.cmake.syntax import parse
-from culens.rules.finding import Finding, Fix
-from culens.rules.support import edits
-from culens.text.paths import is_cmake, is_code
+from culens.discovery.layout import layout
+from culens.model.change import Fix
+from culens.model.finding import Finding
+from culens.model.system import Syntax
+from culens.queries.snapshot import Snapshot, query
+from culens.rules.registry import NAMES
 from culens.text.pattern import lazy
 from culens.text.source import Edit, Source, Span
+from culens.workspace.projects import projects, syntax_of
 
 _COMMENT = lazy(r"culens:[ \t]*ignore\b(?:\[([^\]\n]*)\])?")
 _BLANK_OR_COMMENT = lazy(r"\s*(?:#.*|//.*|template\s*<.*>\s*)?")
@@ -20,51 +24,70 @@ class Suppression(NamedTuple):
     comment: Span
     rules: tuple[str, ...]
     """Empty for all."""
-    covered: list[Span]
+    has_own_line: bool
+    """It then covers what follows too."""
 
 
-def suppressions(source: Source) -> list[Suppression]:
+def _suppressions(source: Source) -> list[Suppression]:
     found = []
     for match in _COMMENT.finditer(source.text):
-        number = source.position(match.start())[0]
-        line = source.line_span(number)
-        before = source.text[line.start : match.start()]
+        comment = Span(source, *match.span())
+        before = source.text[source.line_span(comment.line - 1).start : comment.start]
         if "#" in before or "//" in before or "*" in before:
-            covered = [line, _below(source, number)] if re.fullmatch(r"\s*(?:#|//|/?\*).*", before) else [line]
-            found.append(
-                Suppression(Span(source, *match.span()), tuple(re.findall(r"[\w-]+", match[1] or "")), covered)
-            )
+            has_own_line = re.fullmatch(r"\s*(?:#|//|/?\*).*", before) is not None
+            found.append(Suppression(comment, tuple(re.findall(r"[\w-]+", match[1] or "")), has_own_line))
     return found
 
 
-def _below(source: Source, number: int) -> Span:
-    """The command that starts after a comment, or else the next line."""
-    following = line = source.line_span(number + 1)
+@query
+def _covered(snapshot: Snapshot, path: str) -> tuple[tuple[Span, tuple[str, ...]], ...]:
+    """Each range of a file that a comment covers, with the comment's rules."""
+    source = snapshot.files.read(path)
+    if source is None:
+        return ()
+    syntax, found = syntax_of(snapshot, source) or Syntax(), []
+    for comment, rules, has_own_line in source.derived(_suppressions):
+        line = source.line_span(comment.line - 1)
+        found.append((line._replace(end=_end_of_next(syntax, source, comment.line)) if has_own_line else line, rules))
+    return tuple(found)
+
+
+def _end_of_next(syntax: Syntax, source: Source, number: int) -> int:
+    """Of the first statement that starts in or after a line, or else of the first line there that holds anything."""
+    line = source.line_span(number)
     while line.end < len(source.text) and _BLANK_OR_COMMENT.fullmatch(line.text):
         number += 1
-        line = source.line_span(number + 1)
-    command = parse(source).command_at(line.end - len(line.text.lstrip())) if is_cmake(source.path) else None
-    return Span(source, following.start, command.end if command and command.start >= line.start else line.end)
+        line = source.line_span(number)
+    statement = syntax.statement_at(source, line.end - len(line.text.lstrip()))
+    return statement.end if statement and statement.start >= line.start else line.end
 
 
-def is_suppressed(finding: Finding) -> bool:
+def is_suppressed(snapshot: Snapshot, finding: Finding) -> bool:
+    if not finding.span.source.derived(_suppressions):
+        return False
     return any(
-        (not rules or finding.rule in rules) and any(span.start <= finding.span.start <= span.end for span in covered)
-        for _, rules, covered in finding.span.source.derived(suppressions)
+        (not rules or finding.rule in rules) and span.start <= finding.span.start <= span.end
+        for span, rules in _covered(snapshot, finding.span.path)
     )
 
 
-def ignoring(finding: Finding) -> Fix | None:
+def unknown_rules_in_comments(snapshot: Snapshot) -> Iterator[tuple[Span, str]]:
+    sources = [
+        source for project in projects(snapshot) for source in project.first_build(snapshot).build_files.values()
+    ]
+    sources += filter(None, map(snapshot.files.read, (path for path in layout(snapshot).code if path.endswith(".cu"))))
+    for source in sources:
+        for comment, rules, _ in source.derived(_suppressions):
+            yield from ((comment, name) for name in rules if name not in NAMES)
+
+
+def ignoring(snapshot: Snapshot, finding: Finding) -> Fix | None:
     """A comment on a line of its own, since the finding's line may lie inside a string."""
-    span, source = finding.span, finding.span.source
-    if not source.text or not (is_cmake(span.path) or is_code(span.path)):
+    source = finding.span.source
+    syntax = syntax_of(snapshot, source) if source.text else None
+    if syntax is None or not syntax.comment:
         return None
-    command = edits.command_of(span)
-    start = source.line_span((command.span if command else span).line - 1).start
-    first = Span(
-        source, start + len(source.text[start : span.end]) - len(source.text[start : span.end].lstrip()), span.end
-    )
-    comment = f"{edits.indentation(first)}{'#' if is_cmake(span.path) else '//'} culens: ignore[{finding.rule}]"
-    return Fix(
-        f"Ignore {finding.rule} on this line", (Edit(Span(source, start, start), comment + source.newline),), True
-    )
+    statement = syntax.statement_at(source, finding.span.start) or finding.span
+    comment = f"{statement.indentation}{syntax.comment} culens: ignore[{finding.rule}]{source.newline}"
+    edit = Edit(source.line_span(statement.line - 1).just_before, comment)
+    return Fix(f"Ignore {finding.rule} on this line", (edit,), safe=True)

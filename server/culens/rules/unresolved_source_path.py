@@ -17,32 +17,37 @@ import os
 import posixpath
 from collections.abc import Iterator
 
-from culens.rules.finding import Finding, Severity
+from culens.model.finding import Finding, Severity
+from culens.queries.snapshot import Snapshot
 from culens.rules.support import kernels
 from culens.text.source import Span
-from culens.workspace.pathmap import is_toolkit_header, path_map
-from culens.workspace.snapshot import Snapshot
+from culens.workspace.binaries import Binary
+from culens.workspace.pathmap import is_toolkit_header, overrides, path_map
 
 NAME = "unresolved-source-path"
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    paths = path_map(snapshot)
-    seen = {recorded for recorded, _ in paths.overrides}
+    seen = {recorded for recorded, _ in overrides(snapshot)}
     for binary in kernels.judged_binaries(snapshot):
-        mapped, name = paths.of(binary), snapshot.name(binary.path)
-        for file, (local, recorded, here) in sorted(
-            mapped.items(), key=lambda pair: (not pair[0].path.endswith(".cu"), pair)
-        ):
-            if recorded and recorded not in seen and not os.path.exists(file.path):
+        mapped, name = path_map(snapshot, binary.path), snapshot.name(binary.path)
+        for file in sorted(mapped, key=lambda file: (not file.path.endswith(".cu"), file)):
+            local, recorded, here = mapped[file]
+            if recorded and recorded not in seen and not snapshot.files.exists(file.path):
                 seen.add(recorded)
                 source = snapshot.files.read(local)
                 span = source.line_span(0) if source else Span.of_file(binary.path)
                 yield Finding(NAME, Severity.INFO, span, _message(name, recorded, here))
-        own = {file.path for image in binary.images for file in image.files if not is_toolkit_header(file.path)}
-        if own and not mapped and (prefix := posixpath.dirname(os.path.commonprefix(sorted(own))) or "/") not in seen:
+        if not mapped and (prefix := _common_folder(binary)) and prefix not in seen:
             seen.add(prefix)
             yield Finding(NAME, Severity.INFO, Span.of_file(binary.path), _message(name, prefix, "<folder>"))
+
+
+def _common_folder(binary: Binary) -> str:
+    """Of the sources that it records; empty if it records none."""
+    recorded = {file.path for image in binary.images for file in image.files}
+    own = [path for path in recorded if not is_toolkit_header(path)]
+    return (posixpath.dirname(os.path.commonprefix(own)) or "/") if own else ""
 
 
 def _message(binary: str, recorded: str, here: str) -> str:

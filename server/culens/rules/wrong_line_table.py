@@ -12,49 +12,56 @@ There is no automatic fix: compile every file that uses the kernel with the same
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from culens import limits
-from culens.binary.model import DEBUG, LINES, BinaryError, Image, copies_holding
-from culens.rules.finding import Finding, Severity
+from culens.binary.model import DEBUG, LINES, BinaryError, Copy, copies_holding
+from culens.model.finding import Finding, Severity
+from culens.queries.snapshot import Snapshot, query
 from culens.rules.support import kernels
-from culens.workspace.binaries import Binary
-from culens.workspace.matching import matcher
-from culens.workspace.snapshot import Input, Snapshot, part
+from culens.workspace.binaries import binary_at
+from culens.workspace.definitions import definitions_of
 
 NAME = "wrong-line-table"
 
 
-@part(Input.INDEX)
-def _misfits(snapshot: Snapshot) -> list[tuple[Binary, Image, str, int, int]]:
-    found = []
-    for binary in kernels.judged_binaries(snapshot):
-        room = limits.CHECKED_BINARY_BYTES
-        for image in binary.images:
-            size = image.payload.size or image.payload.stored
-            if (
-                image.device_linked
-                and image.abi
-                and (LINES in image.states or DEBUG in image.states)
-                and size <= min(room, limits.CHECKED_CUBIN_BYTES)
-            ):
-                from culens.binary.reader import read_misfits
+class _Misfit(NamedTuple):
+    copy: Copy
+    covered: int
+    """The bytes that its table covers."""
+    size: int
 
-                room -= size
-                try:
-                    found += [(binary, image, *misfit) for misfit in read_misfits(binary.path, image)]
-                except BinaryError:  # it has changed under us, and the next index will tell
-                    break
-    return found
+
+@query
+def _misfits(snapshot: Snapshot, binary_path: str) -> tuple[_Misfit, ...]:
+    found: list[_Misfit] = []
+    room = limits.CHECKED_BINARY_BYTES
+    for image in binary_at(snapshot, binary_path).images:
+        size = image.payload.size or image.payload.stored
+        has_a_table = image.abi and (LINES in image.states or DEBUG in image.states)
+        if not image.device_linked or not has_a_table or size > min(room, limits.CHECKED_CUBIN_BYTES):
+            continue
+        from culens.binary.reader import read_misfits
+
+        room -= size
+        try:
+            misfits = read_misfits(binary_path, image)
+        except BinaryError:  # it has changed under us, and the next index will tell
+            break
+        for symbol, covered, code_size in misfits:
+            found += [
+                _Misfit(copy, covered, code_size) for copy in copies_holding(image, symbol) if copy.symbol == symbol
+            ]
+    return tuple(found)
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for binary, image, symbol, covered, size in _misfits(snapshot):
-        for copy in copies_holding(image, symbol):
-            for kernel in matcher(snapshot).owners(binary, copy)[:1] if copy.symbol == symbol else ():
+    for binary in kernels.judged_binaries(snapshot):
+        for copy, covered, size in _misfits(snapshot, binary.path):
+            for kernel in definitions_of(snapshot, binary, copy)[:1]:
                 message = (
-                    f"The line table of {kernel.name} in {snapshot.name(binary.path)} covers {covered} bytes, "
-                    "and its code has "
-                    f"{size}: the device link kept one copy and another's table, so the profiler shows wrong lines. "
-                    "Compile every file that uses it with the same flags."
+                    f"The line table of {kernel.name} in {snapshot.name(binary.path)} covers {covered} bytes, and its "
+                    f"code has {size}: the device link kept one copy and another's table, so the profiler shows wrong "
+                    "lines. Compile every file that uses it with the same flags."
                 )
                 yield Finding(NAME, Severity.WARNING, kernel.name_span, message)

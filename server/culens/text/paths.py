@@ -1,17 +1,10 @@
 """What a path's name says about it."""
 
 import os
-from collections.abc import Iterator
 
 CUDA_SUFFIXES = (".cu", ".cuh")
 CODE_SUFFIXES = (*CUDA_SUFFIXES, ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc", ".tpp", ".ipp", ".cpp", ".cc", ".cxx")
 """Files that may hold device code."""
-PRESET_NAMES = ("CMakePresets.json", "CMakeUserPresets.json")
-
-
-def is_cmake(path: str) -> bool:
-    name = os.path.basename(path).lower()
-    return name == "cmakelists.txt" or name.endswith(".cmake")
 
 
 def is_under(path: str, folder: str) -> bool:
@@ -32,16 +25,6 @@ def is_code(path: str) -> bool:
 def stem(path: str) -> str:
     """A file's name up to its first dot: `k` for `k.cu` and for `k.cu.o`."""
     return os.path.basename(path).partition(".")[0]
-
-
-def ancestors(folder: str) -> Iterator[str]:
-    """A folder and those above it, up to the top of its repository."""
-    while True:
-        yield folder
-        parent = os.path.dirname(folder)
-        if parent == folder or os.path.exists(os.path.join(folder, ".git")):
-            return
-        folder = parent
 
 
 def cache_path(name: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -25,11 +25,12 @@ class Source:
     def __repr__(self) -> str:
         return f"Source({self.path!r})"
 
-    def derived(self, compute: Callable[[Source], T]) -> T:
-        """`compute(self)`, worked out once for this version of the text."""
-        if compute not in self._derived:
-            self._derived[compute] = compute(self)
-        result: T = self._derived[compute]
+    def derived(self, compute: Callable[..., T], *arguments: Hashable) -> T:
+        """`compute(self, *arguments)`, worked out once for this version of the text. It must read nothing else."""
+        key = (compute, arguments) if arguments else compute
+        if key not in self._derived:
+            self._derived.setdefault(key, compute(self, *arguments))  # of two threads, the first one's object counts
+        result: T = self._derived[key]
         return result
 
     @cached_property
@@ -78,9 +79,28 @@ class Span(NamedTuple):
         return self.source.position(self.start)[0] + 1
 
     @property
+    def last_line(self) -> int:
+        return self.source.position(self.end)[0] + 1
+
+    @property
     def column(self) -> int:
         """Counted from 1."""
         return self.source.position(self.start)[1] + 1
+
+    @property
+    def just_before(self) -> Span:
+        """The empty span at its start, where an edit inserts."""
+        return Span(self.source, self.start, self.start)
+
+    @property
+    def just_after(self) -> Span:
+        return Span(self.source, self.end, self.end)
+
+    @property
+    def indentation(self) -> str:
+        """That of its first line, up to its start."""
+        before = self.source.text[self.source.line_span(self.line - 1).start : self.start]
+        return before[: len(before) - len(before.lstrip())]
 
     def holds(self, offset: int) -> bool:
         return self.start <= offset < self.end

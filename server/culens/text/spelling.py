@@ -34,13 +34,13 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f"; did you mean '{close[0]}'?" if close else ""
 
 
-def listing(names: Iterable[str], most: int = 3) -> str:
+def listing(names: Iterable[str], most: int = 3, last: str = " and ") -> str:
     """'a, b and 4 more'."""
     items = list(dict.fromkeys(names))
     if len(items) > most + 1:
         items = [*items[:most], f"{len(items) - most} more"]
-    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+    return last.join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {plural or noun + 's'}"

@@ -30,6 +30,10 @@ def marks_of(value: str) -> Marks:
     return value.marks if type(value) is Traced else ()
 
 
+def holds_word(value: str, word: Span) -> bool:
+    return any(span == word for _, span in marks_of(value))
+
+
 def offset_of(value: str, word: Span) -> int:
     """Where a written word stands in a value; 0 if it does not."""
     return next((at for at, span in marks_of(value) if span == word), 0)

@@ -23,6 +23,8 @@ from culens.toolchain.options import (
 from culens.toolchain.toolkit import Version, refusal
 from culens.toolchain.words import CLANG_DEBUG_LEVEL, intended_spelling
 
+MALFORMED = "it is not the name of an architecture"
+
 _ARCHITECTURE = lazy(r"(?:sm|compute|lto)_(\d{2,3})[af]?")
 _FILE_NAME = lazy(r"\.\w+$")
 
@@ -73,10 +75,13 @@ class Meaning:
         return all_warnings or bool(self.passed("-Xptxas", *spellings(Effect.WARNINGS_AS_ERRORS, tool="ptxas")))
 
     @property
+    def defines_ndebug(self) -> bool:
+        return any(option.value == "NDEBUG" for option in self.named("-D"))
+
+    @property
     def optimised(self) -> bool:
         levels = self.named("-O")
-        ndebug = any(option.value == "NDEBUG" for option in self.named("-D"))
-        return ndebug or (bool(levels) and levels[-1].value in ("1", "2", "3"))
+        return self.defines_ndebug or (bool(levels) and levels[-1].value in ("1", "2", "3"))
 
     @property
     def device_lto(self) -> list[GivenOption]:
@@ -106,7 +111,7 @@ class Meaning:
                     if reason := refusal(int(match[1]), self.toolkit):
                         yield option, name, reason
                 elif name not in ("all", "all-major", "native") and not re.search(r"\s-", name):
-                    yield option, name, "it is not the name of an architecture"
+                    yield option, name, MALFORMED
 
     def _nvcc_device(self) -> Device:
         if self._fails():
@@ -123,8 +128,11 @@ class Meaning:
             return True
         if self.passed("-Xcompiler", *FAIL_ON_HOST):
             return True
-        if not self.full_debug:
-            return False
+        return bool(self.full_debug) and self.refuses_full_debug
+
+    @property
+    def refuses_full_debug(self) -> bool:
+        """Whether it holds an option that does not go with -G."""
         conflict = bool(self.named("-lineinfo")) and self.warnings_are_errors
         return conflict or bool(self.device_lto or self.optimising_assembler)
 

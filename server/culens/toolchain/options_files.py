@@ -7,12 +7,9 @@ from collections.abc import Callable, Sequence
 from culens import limits
 from culens.text.source import Source
 from culens.toolchain.arguments import parse_arguments
-from culens.toolchain.compile import Flag
+from culens.toolchain.command_line import UNKNOWN_FLAGS, Flag, Route
 from culens.toolchain.shell import split_recorded
 from culens.toolchain.words import literal
-
-VIA_FILE = "an options file"
-_UNKNOWN = Flag("\u2026", opaque=True)
 
 
 def with_options_files(given: Sequence[Flag], read: Callable[[str], Source | None]) -> list[Flag]:
@@ -28,8 +25,9 @@ def with_options_files(given: Sequence[Flag], read: Callable[[str], Source | Non
             break
         inner: list[Flag] = []
         for source in map(read, option.value.split(",")):
-            inner += map(Flag.of, split_recorded(literal(source, 0, len(source.text)))) if source else [_UNKNOWN]
+            inner += map(Flag.of, split_recorded(literal(source, 0, len(source.text)))) if source else [UNKNOWN_FLAGS]
         flags[option.at : option.value_at + 1] = [
-            flag._replace(via=VIA_FILE, guard=flags[option.at].guard) for flag in inner
+            flag._replace(via="an options file", route=Route.OPTIONS_FILE, guard=flags[option.at].guard)
+            for flag in inner
         ]
     return flags

@@ -2,14 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import re
-from contextlib import suppress
-from functools import cache
-
-from culens import limits
-from culens.text.files import stamp
-from culens.text.paths import cache_path, is_under
 
 Version = tuple[int, ...]
 
@@ -74,51 +67,3 @@ def default_architecture(toolkit: Version) -> str:
     if toolkit >= (13,):
         return "75"
     return "52" if toolkit >= (11,) else "30"
-
-
-@cache
-def installed_version(program: str, workspace: tuple[str, ...], remember: bool = False) -> Version:
-    """The version of the nvcc or cmake on PATH. One that lies in the workspace is never run."""
-    untrusted = [os.path.realpath(folder) for folder in workspace]
-    for folder in os.get_exec_path():
-        path = os.path.join(folder, program + (".exe" if os.name == "nt" else ""))
-        if not (os.path.isabs(folder) and os.path.isfile(path) and os.access(path, os.X_OK)):
-            continue
-        places = (os.path.realpath(folder), os.path.realpath(path))
-        if not any(is_under(place, root) for place in places for root in untrusted):
-            return _remembered(path) if remember else _ask_version(path)
-    return ()
-
-
-def _remembered(path: str) -> Version:
-    """For cmake, whose launcher from PyPI takes longer to answer than a project takes to check."""
-    note, key = cache_path("cmake-version"), f"{path!a} {stamp(path)} "
-    with suppress(OSError, ValueError), open(note) as file:
-        if (text := file.read()).startswith(key):
-            return parse_version(text[len(key) :])
-    version = _ask_version(path)
-    with suppress(OSError):
-        os.makedirs(os.path.dirname(note), exist_ok=True)
-        with open(note, "w") as file:
-            file.write(key + dotted(version))
-    return version
-
-
-def _ask_version(path: str) -> Version:
-    import subprocess
-
-    # A wrapper script may look up more programs, so it gets neither the workspace nor relative PATH entries.
-    environment = os.environ | {"PATH": os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))}
-    try:
-        done = subprocess.run(
-            [path, "--version"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=limits.PROGRAM_SECONDS,
-            cwd=os.path.dirname(path),
-            env=environment,
-        )
-    except (OSError, subprocess.SubprocessError):
-        return ()
-    match = re.search(rb"(?:, V|cmake version )(\d[\d.]*)", done.stdout)
-    return parse_version(match[1].decode()) if match else ()

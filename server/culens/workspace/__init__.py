@@ -1,1 +1,1 @@
-"""Joins the text, the build trees and the binaries into one snapshot."""
+"""Joins what the build systems say with the build trees, the binaries and the CUDA sources."""

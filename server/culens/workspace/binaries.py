@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import glob
-import os
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from types import MappingProxyType
 from typing import NamedTuple
 
-from culens.binary.model import Contents, Image
+from culens import limits
+from culens.binary.model import LTO, Contents, Image
 from culens.binary.sniff import kind_of_file
-from culens.buildtree.tree import BuildTree
+from culens.discovery.layout import layout
+from culens.model.compile import Compile
+from culens.model.tree import BuildTree
+from culens.queries.frozen import Frozen
+from culens.queries.snapshot import Snapshot, query
 from culens.text.paths import is_under, stem
-from culens.toolchain.compile import Compile
-from culens.workspace.layout import layout
-from culens.workspace.snapshot import Input, Snapshot, part
-from culens.workspace.trees import trees
+from culens.workspace.opening import INDEX
+from culens.workspace.trees import tree_holding, trees
 
 
 class BuildKey(NamedTuple):
@@ -24,106 +27,130 @@ class BuildKey(NamedTuple):
     config: str = ""
 
 
-class Binary:
-    def __init__(self, path: str, built_at: int, contents: Contents, tree: BuildTree | None) -> None:
-        self.path = path
-        self.built_at = built_at
-        self.contents = contents
-        self.tree = tree
-        self.config = tree.config_of(path) if tree else ""
-        self.build = BuildKey(tree.folder, self.config) if tree else BuildKey(path)
+class Binary(Frozen):
+    path: str
+    built_at: int
+    contents: Contents
+    tree: BuildTree | None = None
+    config: str = ""
+    compiles: Sequence[Compile] = ()
+    """As its build tree records them."""
+
+    @property
+    def build(self) -> BuildKey:
+        return BuildKey(self.tree.folder, self.config) if self.tree else BuildKey(self.path)
 
     @property
     def images(self) -> list[Image]:
         return self.contents.images
 
     @cached_property
-    def compiles(self) -> list[Compile]:
-        """Empty unless CMake built it."""
-        return self.tree.compiles_in(self.path) if self.tree else []
+    def states(self) -> frozenset[str]:
+        return frozenset(state for image in self.images for state in set(image.states))
 
     @cached_property
-    def inputs(self) -> set[str]:
-        return self.tree.inputs_of(self.compiles) if self.tree else set()
-
-    def may_hold(self, source: str) -> bool:
-        """Whether a source went into it, as far as its build or its names tell."""
-        if self.compiles:
-            return source in self.inputs
-        return stem(source) in (stem(self.path), *self.contents.units, *(stem(image.member) for image in self.images))
-
-    @cached_property
-    def states(self) -> set[str]:
-        return {state for image in self.images for state in set(image.states)}
+    def groups_with_lto(self) -> frozenset[int]:
+        return frozenset(image.group for image in self.images if image.kind == LTO)
 
 
-@part(Input.DISK_ONLY)
-def candidates(snapshot: Snapshot) -> list[str]:
+@query
+def candidates(snapshot: Snapshot) -> tuple[str, ...]:
     """The files to index. An object whose link has been done is left to the linked file."""
-    found = trees(snapshot).found
+    files, named = snapshot.files, snapshot.paths
     paths = dict.fromkeys(layout(snapshot).other_files)
     for pattern in snapshot.settings.binaries:
-        paths |= dict.fromkeys(glob.glob(pattern, recursive=True) or [pattern])
+        paths |= dict.fromkeys(files.glob(pattern) or [pattern])
     linked: set[str] = set()
-    for tree in found if paths else ():
-        is_asked = any(is_under(tree.folder, path) for path in (*snapshot.paths, *snapshot.settings.product_folders))
-        for output, link in tree.records.links.items():
-            if built := snapshot.files.stamp(output):
-                paths |= {output: None} if is_asked else {}
-                linked.update(name for name in link.inputs if name.endswith((".o", ".obj")) and built[0])
-    named = [path for path in snapshot.paths if path not in paths and not os.path.isdir(path)]
-    kinds = {
-        path: kind_of_file(path)
-        for path in (*paths, *named)
-        if (path not in linked or path in snapshot.paths) and snapshot.files.stamp(path)
-    }
-    return [
-        path
-        for path, kind in kinds.items()
-        if kind and (kind != "zip" or path.endswith(".whl") or path in snapshot.paths)
-    ]
+    for tree in trees(snapshot) if paths else ():
+        is_asked = any(is_under(tree.folder, path) for path in (*named, *layout(snapshot).product_folders))
+        for output, link in tree.records(snapshot).links.items():
+            stamp = files.stamp(output)
+            if stamp and is_asked:
+                paths[output] = None
+            if stamp and stamp.size:
+                linked.update(name for name in link.inputs if name.endswith((".o", ".obj")))
+    found = []
+    for path in paths | dict.fromkeys(named):
+        kind = kind_of_file(files, path) if path not in linked or path in named else None
+        if kind and (kind != "zip" or path.endswith(".whl") or path in named):
+            found.append(path)
+    return tuple(found)
 
 
 class Built(NamedTuple):
-    binaries: list[Binary]
+    by_path: Mapping[str, Binary]
     """Those with device code: the leading build's first, then by age."""
-    problems: dict[str, str]
+    problems: Mapping[str, str]
     pending: int
     """How many files are still to be read."""
+
+    @property
+    def binaries(self) -> list[Binary]:
+        return list(self.by_path.values())
 
     def builds(self) -> list[BuildKey]:
         return list(dict.fromkeys(binary.build for binary in self.binaries))
 
 
-@part(Input.INDEX)
+@query
 def built(snapshot: Snapshot) -> Built:
     paths = candidates(snapshot)
-    if snapshot.waits_for_index:
-        snapshot.index.update(paths)
-    known = snapshot.index.current(paths)
+    known = INDEX(snapshot)(snapshot.files, paths)
     binaries, problems = [], {}
-    for path, ((_, modified, _), contents, problem) in known.items():
-        if problem or (contents and contents.problems):
-            problems[path] = problem or "; ".join(contents.problems[:3] if contents else ())
+    for path, (stamp, contents, problem) in known.items():
+        if problem:
+            problems[path] = problem
+        elif contents and contents.problems:
+            problems[path] = "; ".join(contents.problems[: limits.PROBLEMS_SHOWN])
         if contents and contents.images:
-            tree = trees(snapshot).holding(path)
-            in_source = tree is not None and tree.folder == tree.source_dir and not tree.compiles_in(path)
-            binaries.append(Binary(path, modified, contents, None if in_source else tree))
+            binaries.append(_in_its_tree(snapshot, Binary(path=path, built_at=stamp.modified, contents=contents)))
+    by_path = {binary.path: binary for binary in _leading_first(snapshot, binaries)}
+    return Built(MappingProxyType(by_path), MappingProxyType(problems), len(paths) - len(known))
+
+
+def _in_its_tree(snapshot: Snapshot, binary: Binary) -> Binary:
+    tree = tree_holding(snapshot, binary.path)
+    if tree is None:
+        return binary
+    compiles = tree.records(snapshot).compiles_in(binary.path)
+    if tree.folder == tree.source_dir and not compiles:  # in a build among the sources, it only happens to lie there
+        return binary
+    return binary.replace(tree=tree, config=tree.config_of(snapshot, binary.path), compiles=tuple(compiles))
+
+
+def _leading_first(snapshot: Snapshot, binaries: list[Binary]) -> list[Binary]:
+    """The leading build is the one that the user chose, else the newest."""
     newest: dict[BuildKey, int] = {}
     for binary in binaries:
         newest[binary.build] = max(newest.get(binary.build, 0), binary.built_at)
-    chosen, config = (
-        snapshot.settings.leading_build,
-        (snapshot.settings.leading_config or snapshot.settings.config).upper(),
-    )
+    settings, named = snapshot.settings, snapshot.paths
+    chosen, config = settings.leading_build, (settings.leading_config or settings.config).upper()
 
     def precedence(binary: Binary) -> tuple[bool, bool, bool, int, int, int]:
         is_chosen = bool(chosen) and (is_under(binary.build.path, chosen) or is_under(binary.path, chosen))
         fits = bool(config) and binary.config.upper() == config
-        is_named = binary.path in snapshot.paths
+        is_named = binary.path in named
         return not is_chosen, not fits, not is_named, -newest[binary.build], binary.contents.rank, -binary.built_at
 
-    return Built(sorted(binaries, key=precedence), problems, len(paths) - len(known))
+    return sorted(binaries, key=precedence)
+
+
+def binary_at(snapshot: Snapshot, path: str) -> Binary:
+    return built(snapshot).by_path[path]
+
+
+@query
+def inputs_of(snapshot: Snapshot, binary_path: str) -> frozenset[str]:
+    """The sources and headers that its build tree says went into a binary."""
+    binary = binary_at(snapshot, binary_path)
+    return binary.tree.inputs_of(snapshot, binary.compiles) if binary.tree else frozenset()
+
+
+def may_hold(snapshot: Snapshot, binary: Binary, source: str) -> bool:
+    """Whether a source went into a binary, as far as its build or its names tell."""
+    if binary.compiles:
+        return source in inputs_of(snapshot, binary.path)
+    return stem(source) in (stem(binary.path), *binary.contents.units, *(stem(image.member) for image in binary.images))
 
 
 def build_label(snapshot: Snapshot, key: BuildKey) -> str:

@@ -14,22 +14,26 @@ import traceback
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeVar
 
+from culens import limits
 from culens.binary.index import Index
 from culens.binary.worker import Worker
 from culens.errors import Cancelled, InputError
-from culens.text.files import Files
-from culens.text.paths import ancestors, is_code, is_under
+from culens.model.system import BuildSystem, file_names
+from culens.queries.files import Files
+from culens.queries.settings import Settings, load_settings
+from culens.queries.snapshot import PATHS, SETTINGS, Snapshot
+from culens.text.paths import is_code, is_under
 from culens.text.source import Source
 from culens.workspace.binaries import candidates
-from culens.workspace.layout import layout
-from culens.workspace.settings import Settings, load_settings
-from culens.workspace.snapshot import Input, Snapshot
+from culens.workspace.opening import INDEX, open_workspace
 
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.5
 _REST_FACTOR = 30
 """A poll is followed by a rest this many times as long, so that a large workspace costs little."""
+_LONGEST_REST_SECONDS = 5
+_WAIT_FOR_ANALYSIS_SECONDS = 10
 _PAUSE_SECONDS = 1.5
 _PARTIAL_RESULT_SECONDS = 0.3
 
@@ -44,17 +48,20 @@ class Listener(Protocol):
 
 
 class Root:
-    def __init__(self, folder: str, index: Index, is_workspace_folder: bool) -> None:
+    def __init__(self, folder: str, index: Index, systems: tuple[BuildSystem, ...], is_workspace_folder: bool) -> None:
         self.folder = folder
         self.is_workspace_folder = is_workspace_folder
         self.editor_settings: Mapping[str, Any] = {}
-        self.snapshot = Snapshot((folder,), folder, Settings(), Files(), index)
+        self.index = index
+        self.snapshot = open_workspace((folder,), folder, Settings(), systems, index.read_so_far())
         self.analysed: Snapshot | None = None
 
 
 class Workspace:
-    def __init__(self, listener: Listener) -> None:
+    def __init__(self, listener: Listener, systems: tuple[BuildSystem, ...]) -> None:
         self.listener = listener
+        self.systems = systems
+        self._names = file_names(systems)
         self.roots: dict[str, Root] = {}
         self.documents: dict[str, Source] = {}
         self.default_settings: Mapping[str, Any] = {}
@@ -73,7 +80,7 @@ class Workspace:
 
     def add_folder(self, folder: str, is_workspace_folder: bool = True) -> Root:
         with self._lock:
-            root = Root(folder, Index(reader=self._worker.read), is_workspace_folder)
+            root = Root(folder, Index(reader=self._worker.read), self.systems, is_workspace_folder)
             root.editor_settings = self.default_settings
             self.roots = self.roots | {folder: root}
             self.refresh(root)
@@ -96,53 +103,62 @@ class Workspace:
             self.refresh(root)
 
     def edit(self, path: str, text: str | None) -> None:
-        """None closes the document."""
+        """None closes the document. Any file may be edited: a project can include one of any name, from anywhere."""
         with self._lock:
-            root = self.root_of(path) or self.add_folder(_home_of(path), is_workspace_folder=False)
-            before = root.snapshot.files.read(path)
+            root = self.root_of(path)
+            if root is None and text is not None and (is_code(path) or self._names.is_build_file(path)):
+                root = self.add_folder(self._home_of(path), is_workspace_folder=False)
+            before = root.snapshot.files.read(path) if root else self.documents.get(path)
             self.documents = {other: source for other, source in self.documents.items() if other != path}
             if text is not None:
                 self.documents[path] = before if before and before.text == text else Source(path, text)
-            same = (self.documents.get(path) or root.snapshot.files.saved(path)) is before
-            changed = Input.DISK_ONLY if same else Input.CUDA_TEXT if is_code(path) else Input.CMAKE_TEXT
             for other in self.roots.values():
-                if other is root or path in other.snapshot.files.stamps:
-                    self._replace(other, other.snapshot.after(changed, self._documents_for(other)))
-            if not root.is_workspace_folder and not any(self.root_of(other) is root for other in self.documents):
+                self._replace(other, other.snapshot.after(unsaved=self.documents))
+            if (
+                root
+                and not root.is_workspace_folder
+                and all(self.root_of(other) is not root for other in self.documents)
+            ):
                 self.remove_folder(root.folder)
-
-    def _documents_for(self, root: Root) -> dict[str, Source]:
-        known = root.snapshot.files.stamps
-        return {path: source for path, source in self.documents.items() if is_under(path, root.folder) or path in known}
 
     def refresh(self, root: Root) -> None:
         """Takes a new look at the disk and the settings."""
         with self._lock:
-            old = root.snapshot
-            files = Files(self._documents_for(root), old.files)
+            snapshot = root.snapshot.after(unsaved=self.documents, look_again=True)
             settings = Settings()
             try:
-                settings = load_settings(root.folder, files)
+                settings = load_settings(root.folder, snapshot.files)
                 settings = settings.updated(root.editor_settings, root.folder, "the editor's settings")
             except InputError as error:
                 self.listener.problem(str(error))
-            old.index.use_cache = settings.cache
-            paths = (
-                (root.folder,)
-                if root.is_workspace_folder or _is_project(root.folder)
-                else _files_in(root.folder, files)
-            )
-            snapshot = Snapshot(paths, root.folder, settings, files, old.index)
-            snapshot.waits_for_index = False
-            self._replace(root, snapshot)
+            root.index.use_cache = settings.cache
+            self._replace(root, snapshot.after(inputs={PATHS: self._paths(root, snapshot.files), SETTINGS: settings}))
             self._look.set()
+
+    def _paths(self, root: Root, files: Files) -> tuple[str, ...]:
+        """A folder that is no project, such as a home folder, is not searched in depth."""
+        if root.is_workspace_folder or self._is_project(root.folder, files):
+            return (root.folder,)
+        names = files.listing(root.folder).files[: limits.LOOSE_FILES] or ("-",)  # there is always a path
+        return tuple(os.path.join(root.folder, name) for name in names)
+
+    def _is_project(self, folder: str, files: Files) -> bool:
+        is_marked = any(files.exists(os.path.join(folder, mark)) for mark in (*self._names.project, ".git"))
+        return is_marked and folder != os.path.expanduser("~")
+
+    def _home_of(self, path: str) -> str:
+        """The folder to look at for a file that was opened on its own."""
+        files = Files.on_disk()
+        above = list(files.ancestors(os.path.dirname(path)))
+        for folder in reversed(above):
+            if any(files.exists(os.path.join(folder, name)) for name in self._names.project):
+                return folder
+        return next((folder for folder in above if self._is_project(folder, files)), above[0])
 
     def look_now(self) -> None:
         self._look.set()
 
     def _replace(self, root: Root, snapshot: Snapshot) -> None:
-        if snapshot.outdated is not root.snapshot.outdated:
-            root.snapshot.outdated.set()
         root.snapshot = snapshot
         self._idle.clear()
         self._work.set()
@@ -174,7 +190,12 @@ class Workspace:
             if not self._work.is_set():
                 self._idle.set()
                 if not self._work.wait(_PAUSE_SECONDS):
-                    gc.collect()  # an outdated evaluation is full of cycles
+                    self._tidy()
+
+    def _tidy(self) -> None:
+        for root in self.roots.values():
+            root.snapshot.forget_outdated()
+        gc.collect()  # an outdated evaluation is full of cycles
 
     def _analyse(self, root: Root) -> None:
         root.analysed = root.snapshot
@@ -188,13 +209,13 @@ class Workspace:
             started = time.thread_time()
             for root in self.roots.values():
                 self._guarded(self._watch, root)
-            rest = min(max(_POLL_SECONDS, (time.thread_time() - started) * _REST_FACTOR), 5)
-            self._idle.wait(10)  # or a running build would cancel every analysis
+            rest = min(max(_POLL_SECONDS, (time.thread_time() - started) * _REST_FACTOR), _LONGEST_REST_SECONDS)
+            self._idle.wait(_WAIT_FOR_ANALYSIS_SECONDS)  # or a running build would cancel every analysis
 
     def _watch(self, root: Root) -> None:
-        if root.snapshot.files.have_changed() or layout(root.snapshot).has_changed():
+        if root.snapshot.disk_has_changed():
             self.refresh(root)
-        index, paths = root.snapshot.index, candidates(root.snapshot)
+        index, paths = root.index, candidates(root.snapshot)
         index.keep_only(set(paths))
         if not index.outdated(paths):
             return
@@ -216,24 +237,4 @@ class Workspace:
 
     def _index_changed(self, root: Root) -> None:
         with self._lock:
-            self._replace(root, root.snapshot.after(Input.INDEX, root.snapshot.files.unsaved))
-
-
-def _is_project(folder: str) -> bool:
-    return any(
-        os.path.exists(os.path.join(folder, mark)) for mark in ("CMakeLists.txt", ".git")
-    ) and folder != os.path.expanduser("~")
-
-
-def _home_of(path: str) -> str:
-    """The folder to look at for a file that was opened on its own."""
-    folder = os.path.dirname(path)
-    with_lists = [above for above in ancestors(folder) if os.path.exists(os.path.join(above, "CMakeLists.txt"))]
-    return with_lists[-1] if with_lists else next(filter(_is_project, ancestors(folder)), folder)
-
-
-def _files_in(folder: str, files: Files) -> tuple[str, ...]:
-    """A folder that is no project, such as a home folder, is not searched in depth."""
-    return tuple(os.path.join(folder, name) for name, is_folder in files.entries(folder)[:2000] if not is_folder) or (
-        os.path.join(folder, "-"),
-    )
+            self._replace(root, root.snapshot.after(inputs={INDEX: root.index.read_so_far()}))

@@ -1,1 +1,1 @@
-"""What several rules share: wording, edits to CMake text, and remedies built from those edits."""
+"""What several rules share."""

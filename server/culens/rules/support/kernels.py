@@ -2,66 +2,72 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
 from culens.binary.model import Copy, copies
 from culens.cuda.scan import Function
-from culens.rules.finding import Fix
-from culens.rules.support import remedies
+from culens.discovery.layout import layout
+from culens.model.change import (
+    Change,
+)
+from culens.model.tree import ARCHIVE_SUFFIXES
+from culens.queries.snapshot import Snapshot, query
+from culens.rules.support.changes import add_lineinfo
 from culens.text.paths import is_under
+from culens.toolchain.meaning import Device
 from culens.workspace.binaries import Binary, built
-from culens.workspace.freshness import freshness
-from culens.workspace.layout import layout
-from culens.workspace.matching import matcher
-from culens.workspace.snapshot import Input, Snapshot, part
+from culens.workspace.definitions import definitions_of
+from culens.workspace.origins import build_behind, compiles_behind, how_to_add_lineinfo
+from culens.workspace.projects import project_at, switch_that_gives
 
 
-@part(Input.INDEX)
-def judged_binaries(snapshot: Snapshot) -> list[Binary]:
+@query
+def judged_binaries(snapshot: Snapshot) -> tuple[Binary, ...]:
     """An archive that a linked binary of its build holds is left to that binary."""
-    binaries = built(snapshot).binaries
-    linked = {name for b in binaries if b.tree and (link := b.tree.records.links.get(b.path)) for name in link.inputs}
-    return [binary for binary in binaries if binary.path not in linked or not binary.path.endswith((".a", ".lib"))]
+    binaries, linked = built(snapshot).binaries, set[str]()
+    for binary in binaries:
+        if binary.tree and (link := binary.tree.records(snapshot).links.get(binary.path)):
+            linked.update(name for name in link.inputs if name.endswith(ARCHIVE_SUFFIXES))
+    return tuple(binary for binary in binaries if binary.path not in linked)
 
 
-def own_kernels(snapshot: Snapshot, binary: Binary, states: Container[str]) -> Iterator[tuple[Function, Copy]]:
+def own_kernels(snapshot: Snapshot, binary: Binary, *states: str) -> Iterator[tuple[Function, Copy]]:
     """The copies in these states that certainly come from a kernel in the workspace."""
-    seen, folders = set(), layout(snapshot).tops
+    seen, tops = set(), layout(snapshot).tops
     for image in binary.images:
-        for state, copy in (
-            zip(image.states, copies(image), strict=False) if any(s in states for s in set(image.states)) else ()
-        ):
-            if state in states and (copy.symbol, state, copy.origin, image.member) not in seen:
-                seen.add((copy.symbol, state, copy.origin, image.member))
-                owners = matcher(snapshot).owners(binary, copy)
-                if len(owners) == 1 and (
-                    copy.origin is None or any(is_under(owners[0].extent.path, f) for f in folders)
-                ):
-                    yield owners[0], copy
+        if not any(state in image.states for state in states):
+            continue
+        for state, copy in zip(image.states, copies(image), strict=False):
+            key = copy.symbol, state, copy.origin, image.member
+            if state not in states or key in seen:
+                continue
+            seen.add(key)
+            found = definitions_of(snapshot, binary, copy)
+            if len(found) == 1 and (copy.origin is None or any(is_under(found[0].extent.path, top) for top in tops)):
+                yield found[0], copy
 
 
 def is_chosen_per_file(snapshot: Snapshot, binary: Binary) -> bool:
-    origin = freshness(snapshot).origin(binary)
-    inside = {compile.sources[0] for compile in binary.compiles}
-    return origin is not None and any(c.chosen_per_file for c in origin[1].compiles if not inside.isdisjoint(c.sources))
+    build, inside = build_behind(snapshot, binary), {compile.sources[0] for compile in binary.compiles}
+    return build is not None and any(c.chosen_per_file for c in build.compiles if not inside.isdisjoint(c.sources))
 
 
-def remedy(snapshot: Snapshot, binary: Binary, kernel: Function) -> tuple[str, tuple[Fix, ...]]:
-    """What to do about a kernel without lines, and the edit if CMake built it."""
-    fresh = freshness(snapshot)
-    origin = fresh.origin(binary)
-    bare = [compile for compile in fresh.compiles_behind(binary, kernel.extent.path) if compile.line.lacks("-lineinfo")]
-    if origin is None or not bare:
-        return fresh.how_to_add(binary), ()
-    project, first = origin[0], bare[0]
-    if switch := project.switch_that_gives_lines(first):
+def how_to_give_lines(snapshot: Snapshot, binary: Binary, kernel: Function) -> tuple[str, tuple[Change, ...]]:
+    """What to do about a kernel without lines, and the change if a project built it."""
+    behind = compiles_behind(snapshot, binary.path, kernel.extent.path)
+    first = next((compile for compile in behind if compile.line.lacks("-lineinfo")), None)
+    if first is None:
+        return how_to_add_lineinfo(snapshot, binary), ()
+    if switch := switch_that_gives(snapshot, first, Device.LINES):
         return f"Configure with {switch}.", ()
-    linked = [
-        b.compiles_of(first.target)[0]
-        for b in project.builds_of(project.baseline)
-        if first.target in b.left_without_lines
+    # Where partial-lineinfo sees the same cause, the change is the same too: for every configuration that it is in.
+    project = project_at(snapshot, first.project)
+    baseline = project.first_build(snapshot).variant
+    left_out = [
+        build.compiles_of(first.target)[0]
+        for build in project.builds(snapshot)
+        if build.variant == baseline and first.target in build.left_without_lines
     ]
-    fix = remedies.lineinfo_for(project, linked if any(c.config == first.config for c in linked) else [first])
-    return f"Add -lineinfo to target {first.target} ({snapshot.place(first.site.outermost.span)}).", (
-        fix,
-    ) if fix else ()
+    compiles = left_out if any(compile.config == first.config for compile in left_out) else [first]
+    change = add_lineinfo(compiles)
+    return f"{change.title} ({snapshot.place(first.declared)})." if first.declared else f"{change.title}.", (change,)

@@ -1,1 +1,0 @@
-"""Reads what a configured build tree records."""

@@ -1,1 +1,0 @@
-"""Evaluates a CMake project, without running any of it, down to the flags of each compile."""

@@ -1,0 +1,1 @@
+"""Finds the files of a workspace. Build systems and the workspace both start from this."""

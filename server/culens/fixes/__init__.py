@@ -1,0 +1,1 @@
+"""From the changes that rules ask for to edits, and from edits to files."""

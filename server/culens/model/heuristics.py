@@ -1,0 +1,102 @@
+"""Every guess at what people mean, from a name or a script. Nothing here is certain, so each guess is tested alone.
+
+A guess may keep a finding back or order what is tried. It takes the one name or file that it is about, never a
+message or a label that holds it.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+from culens.text.pattern import lazy
+from culens.text.source import Source
+from culens.text.spelling import near_miss, squashed
+
+_WORD = lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_DEBUGGING = lazy(r"debug|dbg|gdb")
+_NEGATION = r"no|non|not|without|wo|disabled?|strip(?:ped)?"
+_NEGATED_DEBUGGING = lazy(
+    rf"\b(?:(?:{_NEGATION}) ?(?:(?:cuda|device|gpu|kernel) ?)?|n)(?:debug|dbg|gdb)\w*"
+    r"|(?:debug|dbg|gdb) ?(?:off|less|free|disabled)\b"
+)
+_DEBUG_AFFIX = lazy(r"(?i)[-_.](?:debug|dbg)$|^(?:debug|dbg)[-_]")
+_CUDA = lazy(r"(?i)CUDA|GPU|NVIDIA|NVCC|CUBLAS")
+_NOT_A_CONFIG = lazy(r"INIT|OLD|BACKUP|BAK|SAVED?|ORIG\w*|EXTRA|COMMON|BASE|LIST|STR\w*|TE?MP|ALL|DEFAULT|USER|ARCH")
+_VENDORED = lazy(
+    r"(?i)(?:^|/)(?:third[-_]?party|3rd[-_]?party|extern(?:als?)?|vendor(?:ed)?|_?deps|dependencies|submodules)/"
+)
+_ASKS_FOR_A_FACT = lazy(r"(?i)version|git|uname|smi\b|compute_cap|arch|dumpmachine|nproc|lscpu|path|prefix|dir")
+_BLIND_TO_CUDA = frozenset(
+    """threads openmp mpi opengl glew glut glfw glfw3 glm x11 vulkan opencv boost eigen3 zlib png jpeg tiff curl git
+    doxygen python python2 python3 pythoninterp pythonlibs pkgconfig gtest benchmark catch2 fmt spdlog tbb blas lapack
+    hdf5 protobuf gflags glog openssl qt5 qt6 sdl2 pybind11 nanobind nlohmann_json yaml-cpp perl java jni opencl
+    cudnn nccl tensorrt mkl fftw gsl bison flex freetype sqlite3 assimp freeimage""".split()  # noqa: SIM905
+)
+_SCRIPT = lazy(r".*\.(?:sh|bat|py)|.*Makefile")
+_BUILD_INSTRUCTIONS = lazy(r"(?i)(?:README|INSTALL|BUILD|COMPIL)[\w-]*\.(?:md|rst|txt)")
+_SCRIPT_COMMENT = lazy(r"(?im)(?:^|\s)#.*|^\s*(?:@?rem\s|::).*")
+_SHOWN_COMMAND = lazy(r"(?m)(?:^[ \t]*(?:[$>] *)?|&& *|`)c?cmake (?:[^\n`\\]|\\\r?\n?)*")
+
+
+def asks_for_debugging(name: str) -> bool:
+    """Whether a preset, configuration or switch is named for debugging: `cuda-gdb`, and not `release-nodebug`."""
+    words = " ".join(_WORD.findall(name)).lower()
+    return _DEBUGGING.search(_NEGATED_DEBUGGING.sub("", words)) is not None
+
+
+def plain_twin_of(target: str) -> str | None:
+    """`app` for `app_debug`, which may build the same sources once more."""
+    plain = _DEBUG_AFFIX.sub("", target)
+    return plain if plain != target else None
+
+
+def sounds_like_cuda(name: str) -> bool:
+    return _CUDA.search(name) is not None
+
+
+def config_named_by(name: str, configs: Sequence[str]) -> str:
+    """The configuration that a variable seems to be for. The later ones win, as RelWithDebInfo holds no other."""
+    letters = squashed(name)
+    return next((config for config in reversed(configs) if config.lower() in letters), "")
+
+
+def may_be_a_config(suffix: str, standard: Iterable[str]) -> bool:
+    """Whether the upper-case end of a flags variable names a configuration, and is neither a typo nor a stash."""
+    return not (_NOT_A_CONFIG.fullmatch(suffix) or near_miss(suffix, standard))
+
+
+def is_vendored(relative_path: str) -> bool:
+    """Whether a path leads through a folder that is named like third_party."""
+    return _VENDORED.search(relative_path.replace(os.sep, "/")) is not None
+
+
+def prints_no_flags(command: Iterable[str]) -> bool:
+    """Whether a program is only asked for a fact, such as a version or a path."""
+    words = " ".join(word.rpartition("/")[2] for word in command)
+    return _ASKS_FOR_A_FACT.search(words) is not None and "flag" not in words.lower()
+
+
+def may_know_cuda(package: str) -> bool:
+    """False for packages that are known neither to enable CUDA nor to read its variables."""
+    return package.lower() not in _BLIND_TO_CUDA
+
+
+def is_loaded_at_run_time(code: str) -> bool:
+    """Whether a CUDA source, without its comments, holds only extern "C" kernels, as for NVRTC and OptiX."""
+    return "extern" in code and "<<<" not in code
+
+
+def may_start_a_build(file_name: str) -> bool:
+    """Whether a file at the top of a project is a script, or the instructions for building it."""
+    return bool(_SCRIPT.fullmatch(file_name) or _BUILD_INSTRUCTIONS.fullmatch(file_name))
+
+
+def values_passed(source: Source, variable_end: str) -> set[str]:
+    """What such a file gives to the variables whose names end so. Comments and prose give nothing."""
+    if _SCRIPT.fullmatch(os.path.basename(source.path)):
+        commands = _SCRIPT_COMMENT.sub("", source.text)
+    else:
+        commands = "\n".join(_SHOWN_COMMAND.findall(source.text))
+    return set(re.findall(rf"{variable_end}(?::STRING)?\s*(?:[:?]?=|:-)\s*[\"']?(\w+)", commands))

@@ -1,0 +1,179 @@
+"""What a build system supplies. The rest of culens knows build systems through these classes alone."""
+
+from __future__ import annotations
+
+import os
+from abc import abstractmethod
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from culens.model.change import Change, Fix
+from culens.model.compile import Build, Compile, HostUse
+from culens.model.gap import Gap
+from culens.model.trace import FlagTrace
+from culens.model.tree import BuildTree
+from culens.model.variant import Variant
+from culens.queries.files import Files
+from culens.queries.frozen import NOTHING, Frozen
+from culens.queries.snapshot import Input, Snapshot
+from culens.text.source import Edit, Source, Span
+
+
+class Project(Frozen):
+    """Something that is built as a whole. It holds no results: each method asks a query.
+
+    The defaults suit a project with one build and no switches.
+    """
+
+    system: str
+    """The build system's name, for messages."""
+    path: str
+    """Tells it from all other projects: its top build file, if it has one."""
+    folder: str = ""
+    """Empty for one that is only a record of commands."""
+    nested: bool = False
+    """It lies inside another project, which may add it in a way that was not followed."""
+
+    @abstractmethod
+    def first_build(self, snapshot: Snapshot) -> Build:
+        """What the user asked for, in one configuration. Its variant is the baseline, which the others differ from."""
+
+    @abstractmethod
+    def propose(self, snapshot: Snapshot, change: Change) -> Fix | None:
+        """The edits that make a change, if the build system has any."""
+
+    def build(self, snapshot: Snapshot, variant: Variant, config: str) -> Build:
+        return self.first_build(snapshot)
+
+    def builds(self, snapshot: Snapshot) -> Sequence[Build]:
+        """All that the rules judge: the baseline's first, then those of build trees, presets and switches."""
+        return (self.first_build(snapshot),)
+
+    def shown_builds(self, snapshot: Snapshot) -> Sequence[Build]:
+        """One for each configuration: a build tree's where there is one, else the baseline's."""
+        return self.builds(snapshot)
+
+    def switched_builds(self, snapshot: Snapshot, config: str) -> Sequence[Build]:
+        """The baseline, with each switch that guards a debug flag changed in turn."""
+        return ()
+
+    def builds_without_choices(self, snapshot: Snapshot, build: Build) -> Iterable[Build]:
+        """A build again, with each define that differs from the project's default taken back in turn."""
+        return ()
+
+    def asked_config(self, snapshot: Snapshot) -> str:
+        return snapshot.settings.config
+
+    def tree_variants(self, snapshot: Snapshot) -> Sequence[Variant]:
+        """Those of its build trees, the leading one first."""
+        return ()
+
+    def build_files(self, snapshot: Snapshot) -> Collection[str]:
+        """The paths of the texts that any of its variants reads."""
+        return self.first_build(snapshot).build_files
+
+    def traces(self, snapshot: Snapshot) -> Mapping[Span, FlagTrace]:
+        """One for each debug or profiling flag that is written in it, by the flag's word."""
+        return NOTHING
+
+    def host_uses(self, snapshot: Snapshot) -> Iterable[HostUse]:
+        return ()
+
+    def gaps(self, snapshot: Snapshot) -> Sequence[Gap]:
+        return self.first_build(snapshot).gaps
+
+    def target_at(self, snapshot: Snapshot, source: Source, offset: int) -> tuple[Span, Sequence[Compile]] | None:
+        """The name of a target under the cursor, and that target's compiles in the shown builds."""
+        return None
+
+
+class Syntax:
+    """What hovers, suppression comments and fixes need to know about a language. The defaults go by lines."""
+
+    comment = ""
+    """What starts a comment; empty if the language has none."""
+
+    def statement_at(self, source: Source, offset: int) -> Span | None:
+        return None
+
+    def count_errors(self, source: Source) -> int:
+        return 0
+
+    def flag_at(self, source: Source, offset: int) -> Span | None:
+        """The compiler option under the cursor."""
+        return None
+
+    def may_be_for_a_compiler(self, word: Span) -> bool:
+        """False for a flag that reaches nothing because it is only talked about."""
+        return True
+
+    def laid_out(self, files: Files, edit: Edit) -> Edit:
+        """An edit, formatted as the project wants."""
+        return edit
+
+
+class FileNames(NamedTuple):
+    """How a build system's files are told by their names."""
+
+    project: tuple[str, ...] = ()
+    """A folder with one of these may be the top of a project."""
+    settings: tuple[str, ...] = ()
+    suffixes: tuple[str, ...] = ()
+    """Of its other build files, in lower case."""
+    records: tuple[str, ...] = ()
+    """Generated lists of commands."""
+    tree: tuple[str, ...] = ()
+    """A folder with one of these is a build tree."""
+    generated_folders: tuple[str, ...] = ()
+
+    def is_build_file(self, path: str) -> bool:
+        """Whether people write such a file. A project may include files of any other name too."""
+        name = os.path.basename(path).lower()
+        return name.endswith(self.suffixes) or name in map(str.lower, self.project + self.settings)
+
+
+class BuildSystem(Protocol):
+    """Subclass it for the defaults, and list an instance in `culens.systems.registry`."""
+
+    names: FileNames
+    rules_package: str = ""
+    """Where its own rules lie, one module each, named after the rule."""
+
+    @abstractmethod
+    def projects(self, snapshot: Snapshot) -> Sequence[Project]: ...
+
+    def trees(self, snapshot: Snapshot) -> Sequence[BuildTree]:
+        return ()
+
+    def gaps(self, snapshot: Snapshot) -> Sequence[Gap]:
+        """Those that belong to no project, such as a damaged build tree."""
+        return ()
+
+    def syntax_of(self, snapshot: Snapshot, source: Source) -> Syntax | None:
+        """None for a file that is not its own, or that must not be edited."""
+        return None
+
+    # The walk over the workspace calls the rest, so they must not ask for the layout.
+
+    def is_scratch(self, folder: str, name: str) -> bool:
+        """Whether a subfolder holds only the build system's own probes."""
+        return False
+
+    def trees_named_by(self, snapshot: Snapshot, build_files: Sequence[str]) -> Iterable[str]:
+        """The build trees that these files point to, wherever they lie."""
+        return ()
+
+    def sources_behind(self, snapshot: Snapshot, tree_folder: str) -> str | None:
+        """The source folder of a build tree, if it is there."""
+        return None
+
+
+BUILD_SYSTEMS = Input[tuple[BuildSystem, ...]]()
+LISTS_EVERY_FLAG = Input[bool]()
+"""Whether compiles also list their definitions and include folders, which never bear on a finding."""
+
+
+def file_names(systems: Iterable[BuildSystem]) -> FileNames:
+    """Those of all the systems together."""
+    fields = zip(*(system.names for system in systems), strict=True)
+    return FileNames(*(sum(names, ()) for names in fields))

@@ -1,0 +1,1 @@
+"""CMake, evaluated and never run. `system` is the way in."""

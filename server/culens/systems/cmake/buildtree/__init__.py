@@ -1,0 +1,1 @@
+"""Reads what a configured CMake build tree records."""

@@ -1,0 +1,46 @@
+"""Custom commands and targets, as far as they call nvcc."""
+
+from __future__ import annotations
+
+import os
+
+from culens.systems.cmake.commands.targets import make_target
+from culens.systems.cmake.errors import at_least
+from culens.systems.cmake.evaluation import NvccCall
+from culens.systems.cmake.interpreter import Handler, Interpreter
+from culens.toolchain.command_line import compiler_named
+
+_KEYWORDS = frozenset(
+    """OUTPUT COMMAND MAIN_DEPENDENCY DEPENDS BYPRODUCTS IMPLICIT_DEPENDS WORKING_DIRECTORY COMMENT DEPFILE JOB_POOL
+    VERBATIM APPEND USES_TERMINAL COMMAND_EXPAND_LISTS TARGET PRE_BUILD PRE_LINK POST_BUILD SOURCES ALL CODEGEN
+    DEPENDS_EXPLICIT_ONLY JOB_SERVER_AWARE""".split()  # noqa: SIM905
+)
+
+
+def _add_custom_command(run: Interpreter, arguments: list[str]) -> None:
+    groups: list[list[str]] = [["COMMAND"]]
+    for argument in arguments:
+        if argument in _KEYWORDS:
+            groups.append(["COMMAND" if argument == "ALL" else argument])
+        elif argument != "ARGS":
+            groups[-1].append(argument)
+    outputs = [group[1] for group in groups if group[0] == "OUTPUT" and len(group) > 1]
+    output = os.path.normpath(os.path.join(run.directory.binary_dir, outputs[0])) if outputs else ""
+    for keyword, *words in groups:
+        if keyword == "COMMAND" and words and compiler_named(words[0]) == "nvcc":
+            run.result.custom_calls.append(NvccCall(run.site(), words[1:], output, "COMMAND_EXPAND_LISTS" in arguments))
+        else:
+            run.escape(*words)
+            run.result.handled_sources.update(run.directory.resolve(word) for word in words if word.endswith(".cu"))
+
+
+def _add_custom_target(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
+    make_target(run, arguments[0], "UTILITY", [])
+    _add_custom_command(run, arguments[1:])
+
+
+COMMANDS: dict[str, Handler | None] = {
+    "add_custom_command": _add_custom_command,
+    "add_custom_target": _add_custom_target,
+}

@@ -1,0 +1,77 @@
+"""The commands of FindCUDA, which reads its variables when a target is declared."""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+
+from culens.systems.cmake.commands.keywords import sections
+from culens.systems.cmake.commands.targets import LIBRARY_KINDS, MODIFIERS, add_target
+from culens.systems.cmake.conditions import is_true
+from culens.systems.cmake.errors import at_least
+from culens.systems.cmake.evaluation import FindCudaCall
+from culens.systems.cmake.interpreter import Handler, Interpreter
+from culens.systems.cmake.uncertain import has_unknown, readable
+
+OBJECT_SUFFIX = ".findcuda.o"
+"""Marks a generated object, so that the target which lists it is known to hold the source."""
+
+_READ = ("CUDA_NVCC_FLAGS", "CMAKE_CXX_FLAGS", "CUDA_PROPAGATE_HOST_FLAGS", "CUDA_BUILD_EMULATION")
+
+
+def _wrap(run: Interpreter, target: str, kind: str, arguments: list[str]) -> list[str]:
+    """Records the compiles, and returns the names of the files that they make."""
+    given = sections(arguments, ("OPTIONS",))
+    by_phase: dict[str, list[str]] = {}
+    for name in given[""]:
+        path = run.directory.resolve(readable(name))
+        properties = run.directory.source_properties.get(path, {})
+        own_kind = "".join(properties.get("CUDA_SOURCE_PROPERTY_FORMAT", ()))
+        if has_unknown(name):
+            run.escape_cuda_settings()
+            run.escape(*arguments)
+        elif (path.endswith(".cu") or own_kind) and not is_true("".join(properties.get("HEADER_FILE_ONLY", ()))):
+            separable = is_true(run.value("CUDA_SEPARABLE_COMPILATION"))
+            phase = "-" + (own_kind or kind).lower().replace("obj", "dc" if separable else "c")
+            by_phase.setdefault(phase, []).append(path)
+    variables = {name: run.value(name) for name in (*run.cache, *run.variables) if name.startswith(_READ)}
+    options = [option for option in given.get("OPTIONS", []) if option not in (*LIBRARY_KINDS, *MODIFIERS)]
+    for phase, paths in by_phase.items():
+        run.result.findcuda_calls.append(FindCudaCall(run.site(), target, tuple(paths), phase, variables, options))
+    return [path.replace(os.sep, "/") + OBJECT_SUFFIX for paths in by_phase.values() for path in paths]
+
+
+def _add(run: Interpreter, arguments: list[str], executable: bool) -> None:
+    at_least(1, arguments)
+    generated = _wrap(run, arguments[0], "OBJ", arguments[1:])
+    add_target(run, sections(arguments, ("OPTIONS",))[""] + generated, executable)
+
+
+def _compile(kind: str, run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
+    run.set(arguments[0], ";".join(_wrap(run, "", kind, arguments[1:])))
+
+
+def _wrap_sources(run: Interpreter, arguments: list[str]) -> None:
+    at_least(3, arguments)
+    run.set(arguments[2], ";".join(_wrap(run, arguments[0], arguments[1], arguments[3:])))
+
+
+def _select_architectures(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
+    for suffix in ("", "_readable"):
+        run.set(arguments[0] + suffix, run.uncertainty.harmless())
+
+
+COMMANDS: dict[str, Handler | None] = {
+    "cuda_add_library": partial(_add, executable=False),
+    "cuda_add_executable": partial(_add, executable=True),
+    "cuda_compile": partial(_compile, "OBJ"),
+    **{f"cuda_compile_{kind.lower()}": partial(_compile, kind) for kind in ("PTX", "CUBIN", "FATBIN")},
+    "cuda_wrap_srcs": _wrap_sources,
+    "cuda_select_nvcc_arch_flags": _select_architectures,
+    "cuda_detect_installed_gpus": _select_architectures,
+    **dict.fromkeys(
+        ("cuda_include_directories", "cuda_add_cublas_to_target", "cuda_add_cufft_to_target", "cuda_build_clean_target")
+    ),
+}

@@ -1,0 +1,201 @@
+"""Includes, subdirectories, early exits and indirect calls."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from culens import limits
+from culens.systems.cmake.arguments import split_list
+from culens.systems.cmake.commands.paths import slashed
+from culens.systems.cmake.errors import at_least, value_after
+from culens.systems.cmake.evaluation import LISTS_NAME, Directory
+from culens.systems.cmake.interpreter import Exit, Handler, Interpreter
+from culens.systems.cmake.syntax import parse
+from culens.systems.cmake.uncertain import Cause, has_opaque, is_certain, is_guarded, readable
+from culens.text.paths import is_under, shown
+from culens.text.pattern import lazy
+from culens.text.source import Source
+from culens.text.traced import join
+
+_BUNDLED_MODULE = lazy(
+    r"(?:Check|CMake|CPack|CTest|Test|Use|Write|Get|Android|Deploy|Fortran)[A-Z]\w*|CPack|CTest|Dart|Documentation"
+    r"|GNUInstallDirs|FetchContent|ExternalProject|ExternalData|FeatureSummary|GenerateExportHeader|GoogleTest"
+    r"|InstallRequiredSystemLibraries|ProcessorCount|SelectLibraryConfigurations|BundleUtilities|AddFileDependencies"
+    r"|FindPackage\w+|FindCUDA/select_compute_arch|MacroAddFileDependencies|Compiler/.*|Platform/.*"
+)
+_INHERITED = (
+    "COMPILE_OPTIONS",
+    "COMPILE_DEFINITIONS",
+    "DEFINITIONS",
+    "INCLUDE_DIRECTORIES",
+    "LINK_OPTIONS",
+    "LINK_LIBRARIES",
+)
+
+
+def find_module(run: Interpreter, name: str) -> Source | None:
+    folders = [readable(folder) for folder in split_list(run.value("CMAKE_MODULE_PATH"))]
+    return next(filter(None, (_load(run, os.path.join(folder, name + ".cmake")) for folder in folders)), None)
+
+
+def _load(run: Interpreter, path: str) -> Source | None:
+    full = run.directory.resolve(path)
+    if full in run.written_files:
+        text = run.written_files[full]
+        return None if has_opaque(text) or is_guarded(text) else Source("<generated>", readable(text)[:])
+    return run.host.files.read(full)
+
+
+def include_source(run: Interpreter, source: Source, own_policies: bool = True) -> None:
+    callers = run.callers
+    run.callers += (run.command,)
+    try:
+        run.run_source(source, own_policies)
+    finally:
+        run.callers = callers
+
+
+def _for_each_form(run: Interpreter, arguments: list[str], handler: Handler) -> bool:
+    """Runs a command once for each form of a guarded first argument. False if there is only the one."""
+    forms = run.uncertainty.alternatives(arguments[0]) if is_guarded(arguments[0]) else None
+    for guard, form in forms or ():
+        run.under(guard, lambda: handler(run, [form, *arguments[1:]]))  # noqa: B023
+    return forms is not None
+
+
+def include(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
+    if _for_each_form(run, arguments, include):
+        return
+    name = arguments[0]
+    source = None
+    if is_certain(name):
+        source = (None if os.path.isabs(name) else find_module(run, name)) or _load(run, name)
+    bundled = _BUNDLED_MODULE.fullmatch(name) or ("/Modules/" in name and not is_certain(name))
+    if "RESULT_VARIABLE" in arguments:
+        run.set(value_after("RESULT_VARIABLE", arguments), name if source or bundled else "NOTFOUND")
+    if source:
+        include_source(run, source, "NO_POLICY_SCOPE" not in arguments)
+    elif name == "CTest":
+        run.cache.setdefault("BUILD_TESTING", "ON")
+    elif name == "GNUInstallDirs":
+        run.package_prefixes += ("CMAKE_INSTALL",)
+    elif re.fullmatch(r"Find\w+", name) and not bundled:
+        run.invoke(run.handlers["find_package"] or include, [name[4:]])
+    elif not bundled:
+        run.result.last_foreign_step = run.result.steps
+        if "OPTIONAL" not in arguments:
+            file = os.path.basename(name)
+            reason = f"{file if is_certain(file) else 'The file'} is not there to include"
+            run.missing_code = Cause(run.command.name_span, reason)
+            run.note_gap(f"{reason}, so flags that it sets are not seen. Fetch it, or configure once.")
+
+
+def _include_guard(run: Interpreter, arguments: list[str]) -> Exit | None:
+    key = "__INCGUARD_" + run.value("CMAKE_CURRENT_LIST_FILE")
+    if not arguments:
+        seen = key in run.variables
+        run.variables[key] = "TRUE"
+        return Exit.RETURN if seen else None
+    owner = run.result.root if arguments[0] == "GLOBAL" else run.directory
+    directory: Directory | None = run.directory
+    while directory and key not in directory.included:
+        directory = directory.parent
+    owner.included.add(key)
+    return Exit.RETURN if directory else None
+
+
+def _add_subdirectory(run: Interpreter, arguments: list[str]) -> None:
+    at_least(1, arguments)
+    if _for_each_form(run, arguments, _add_subdirectory):
+        return
+    parent, name = run.directory, arguments[0]
+    folder = parent.resolve(name)
+    source = run.host.files.read(os.path.join(folder, LISTS_NAME)) if is_certain(name) else None
+    if source is None:
+        run.escape_cuda_settings()
+        run.result.last_foreign_step = run.result.steps
+        if is_certain(name):
+            run.note_gap(
+                f"{shown(folder, parent.source_dir)} has no CMakeLists.txt, so its targets are not seen. "
+                "Is a submodule missing?",
+                False,
+            )
+        return
+    binary = [argument for argument in arguments[1:] if argument not in ("EXCLUDE_FROM_ALL", "SYSTEM")]
+    if not binary:
+        inside = is_under(folder, parent.source_dir)
+        binary = [folder[len(parent.source_dir) + 1 :] if inside else os.path.basename(folder)]
+    directory = Directory(folder, os.path.normpath(os.path.join(parent.binary_dir, binary[0])), parent, run.site())
+    directory.properties = {key: list(parent.properties[key]) for key in _INHERITED if key in parent.properties}
+    parent.children.append(directory)
+    run.result.directories[folder] = directory
+    callers, run.callers = run.callers, ()
+    run.enter_scope()
+    try:
+        run_directory(run, directory, source)
+    finally:
+        run.leave_scope()
+        run.directory, run.callers = parent, callers
+
+
+def run_directory(run: Interpreter, directory: Directory, source: Source) -> None:
+    run.directory, directory.variables = directory, run.variables
+    run.variables["CMAKE_CURRENT_SOURCE_DIR"] = slashed(directory.source_dir)
+    run.variables["CMAKE_CURRENT_BINARY_DIR"] = slashed(directory.binary_dir)
+    run.run_source(source)
+    command = run.command
+    for run.command, call in directory.deferred[: limits.DEFERRED_CALLS]:
+        run.invoke(_call, call)
+    run.command = command
+
+
+def _return(run: Interpreter, arguments: list[str]) -> Exit:
+    run.propagated = arguments[1:]
+    for name in run.propagated:
+        run.set_in_parent(name, run.variables.get(name))
+    return Exit.RETURN
+
+
+def _call(run: Interpreter, arguments: list[str]) -> Exit | None:
+    at_least(1, arguments)
+    handler = run.handlers.get(arguments[0].lower(), run.unknown_command)
+    return None if handler is None else run.invoke(handler, arguments[1:])
+
+
+def _cmake_language(run: Interpreter, arguments: list[str]) -> Exit | None:
+    at_least(1, arguments)
+    action = arguments[0]
+    if action == "CALL":
+        return _call(run, arguments[1:])
+    if action == "EVAL":
+        code = join(" ", arguments[2:])
+        run.escape(code)
+        if not is_certain(code):
+            run.note_gap("The code that this evaluates is not known, so its effects are not seen.")
+            return None
+        try:
+            run.descend()
+            return run.run_body(parse(Source("<generated>", str(code))).body)
+        finally:
+            run.depth -= 1
+    if action == "DEFER" and "CALL" in arguments:
+        folder = run.directory.resolve(arguments[2] if arguments[1] == "DIRECTORY" else ".")
+        directory = run.result.directories.get(folder, run.directory)
+        directory.deferred.append((run.command, arguments[arguments.index("CALL") + 1 :]))
+    elif action.startswith("GET_"):
+        run.set(arguments[-1], run.uncertainty.harmless())
+    return None
+
+
+COMMANDS: dict[str, Handler | None] = {
+    "include": include,
+    "include_guard": _include_guard,
+    "add_subdirectory": _add_subdirectory,
+    "return": _return,
+    "break": lambda run, arguments: Exit.BREAK,
+    "continue": lambda run, arguments: Exit.CONTINUE,
+    "cmake_language": _cmake_language,
+    "message": None,
+}

@@ -1,0 +1,110 @@
+"""Commands whose results only a real configure knows, commands that do not matter, and unknown ones."""
+
+from __future__ import annotations
+
+import itertools
+
+from culens.model import heuristics
+from culens.systems.cmake.evaluation import Place
+from culens.systems.cmake.interpreter import Handler, Interpreter
+from culens.text.pattern import lazy
+from culens.text.traced import join
+
+_NAME = lazy(r"[A-Za-z_][\w.-]*")
+_NO_BEARING = """
+    install export enable_testing add_test set_tests_properties add_dependencies link_directories source_group
+    target_link_directories target_compile_features
+    target_precompile_headers mark_as_advanced define_property variable_watch
+    include_regular_expression include_external_msproject cmake_file_api cmake_print_variables cmake_print_properties
+    write_basic_package_version_file generate_export_header gtest_discover_tests
+    gtest_add_tests catch_discover_tests doctest_discover_tests feature_summary add_feature_info set_package_properties
+    cmake_push_check_state cmake_pop_check_state cmake_reset_check_state fetchcontent_declare doxygen_add_docs
+    cpack_add_component cpack_add_component_group cpack_add_install_type select_library_configurations
+    find_package_message find_package_check_version set_and_check check_required_components check_pie_supported
+    externalproject_add_step externalproject_add_stepdependencies externalproject_add_steptargets
+    ament_target_dependencies ament_export_dependencies ament_export_targets ament_export_libraries ament_package
+    ament_export_include_directories catkin_package pybind11_extension pybind11_strip qt5_use_modules
+""".split()  # noqa: SIM905
+_RESULT_KEYWORDS = ("RESULT_VARIABLE", "RESULTS_VARIABLE", "RESULT", "OUTPUT", "COMPILE_OUTPUT_VARIABLE")
+_OUTPUT_KEYWORDS = ("OUTPUT_VARIABLE", "ERROR_VARIABLE", "RUN_OUTPUT_VARIABLE", "RUN_OUTPUT_STDOUT_VARIABLE")
+_CHECK_KEYWORDS = ("FAIL_REGEX", "SRC_EXT", "LANGUAGE", "BUILTIN_TYPES_ONLY")
+_CHECK = lazy(
+    r"check_(?:\w+_)?(?:compiler_flag|linker_flag|source_compiles|source_runs|exists|include_files?(?:_cxx)?"
+    r"|type_size|struct_has_member|prototype_definition)|processorcount|site_name|test_big_endian"
+)
+
+
+def _probe(run: Interpreter, arguments: list[str]) -> None:
+    """Something is run or compiled. Its status holds no flags, and neither does a version or a path that it prints."""
+    run.escape(*arguments)
+    harmless = heuristics.prints_no_flags(argument for argument in arguments if argument != "WORKING_DIRECTORY")
+    reason = f"{run.command.name}() is never run, so what it prints is not known"
+    for keyword, name in itertools.pairwise(arguments):
+        if keyword in _RESULT_KEYWORDS or keyword in _OUTPUT_KEYWORDS:
+            is_status = keyword in _RESULT_KEYWORDS
+            run.set(name, run.uncertainty.harmless() if is_status or harmless else run.opaque(reason))
+
+
+def _settle(run: Interpreter, names: list[str]) -> None:
+    """A check's result is cached, so an existing cache decides it."""
+    run.escape_cuda_settings()
+    for name in names:
+        if name not in run.cache:
+            run.cache[name] = run.uncertainty.harmless()
+
+
+def _try(run: Interpreter, arguments: list[str]) -> None:
+    _settle(run, arguments[: 2 if run.command.name == "try_run" else 1])
+    _probe(run, arguments)
+
+
+def _check(run: Interpreter, arguments: list[str]) -> None:
+    run.escape(*arguments)
+    keyword = next((at for at, word in enumerate(arguments) if word in _CHECK_KEYWORDS), len(arguments))
+    _settle(run, arguments[1:2] if run.command.name.startswith("check_include") else arguments[keyword - 1 : keyword])
+
+
+def _external_properties(run: Interpreter, arguments: list[str]) -> None:
+    for name in arguments[1:]:
+        run.set(name, run.uncertainty.harmless())
+
+
+def _external_project(run: Interpreter, arguments: list[str]) -> None:
+    run.escape(*arguments)
+
+
+def unknown_command(run: Interpreter, arguments: list[str]) -> None:
+    """It may change what its arguments name, and nothing else."""
+    if _CHECK.fullmatch(run.command.name):
+        _check(run, arguments)
+        return
+    run.escape(*arguments)
+    run.result.last_foreign_step = run.result.steps
+    reason = f"{run.command.name}() is not defined in this project"
+    if any(argument.endswith(".cu") for argument in arguments):
+        run.escape_cuda_settings()
+        run.result.handled_sources.update(map(run.directory.resolve, arguments))
+        run.note_gap(f"{reason}, so its CUDA sources are not followed. Configure once: a build tree tells.", False)
+    for name in filter(_NAME.fullmatch, arguments):
+        value = run.variables.get(name, run.cache.get(name))
+        if targets := run.targets(name):
+            for target in targets:
+                run.escape(*[entry for entries in target.properties.values() for entry in entries])
+                run.set_property(target.properties, "COMPILE_OPTIONS", run.opaque(reason), True, Place.TARGET, target)
+        elif value is None:
+            run.unsettled.setdefault(name, run.opaque(reason))
+        elif run.result.declared.get(name, ("",))[0] != "BOOL":
+            run.escape(value)
+            run.set(name, join(" " if name.startswith("CMAKE_") else ";", [*filter(None, [value]), run.opaque(reason)]))
+
+
+COMMANDS: dict[str, Handler | None] = {
+    **dict.fromkeys(_NO_BEARING),
+    **dict.fromkeys(
+        ("execute_process", "exec_program", "cmake_host_system_information", "check_ipo_supported"), _probe
+    ),
+    "try_compile": _try,
+    "try_run": _try,
+    "externalproject_add": _external_project,
+    "externalproject_get_property": _external_properties,
+}

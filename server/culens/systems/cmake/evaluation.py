@@ -1,0 +1,257 @@
+"""What an evaluation leaves behind: directories, targets, and the history of the flags."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from enum import StrEnum
+from typing import NamedTuple
+
+from culens.model.variant import Variant
+from culens.queries.files import Files
+from culens.queries.frozen import freeze
+from culens.systems.cmake.syntax import NO_COMMAND, Block, Command, parse
+from culens.systems.cmake.uncertain import Uncertainty
+from culens.text.source import Source, Span
+from culens.toolchain.command_line import ALWAYS, Guard
+from culens.toolchain.toolkit import Version
+
+LISTS_NAME = "CMakeLists.txt"
+
+Properties = dict[str, list[str]]
+"""Each value is kept as the entries that were appended, since CMake evaluates them one by one."""
+
+
+class Host(NamedTuple):
+    """What an evaluation may ask of the world."""
+
+    files: Files
+    toolkit: Callable[[], Version]
+    cmake: Callable[[], Version]
+    stop_if_outdated: Callable[[], None] = lambda: None
+    with_includes: bool = False
+    """Follow include folders too. They never bear on a finding."""
+
+
+class Site(NamedTuple):
+    """One execution of a command."""
+
+    command: Command
+    callers: tuple[Command, ...]
+    """The calls and includes that led here from the directory's own file, outermost first."""
+    directory: Directory
+    guard: Guard
+    step: int
+    local: bool
+    """Inside a function or block, whose variables end with it."""
+    cuda_enabled: bool
+
+    @property
+    def outermost(self) -> Command:
+        return self.callers[0] if self.callers else self.command
+
+    def seen_from(self, directory: Directory) -> Site:
+        """The `add_subdirectory` in a directory above that led here; or itself, if it lies there."""
+        site = self
+        while site.directory is not directory and site.directory.entered:
+            site = site.directory.entered
+        return site
+
+
+class Place(StrEnum):
+    VARIABLE = "variable"
+    PARENT = "parent scope"
+    CACHE = "cache"
+    KEPT_CACHE = "cache entry that was already there"
+    TARGET = "target"
+    DIRECTORY = "directory"
+    SOURCE = "source"
+
+
+class Write(NamedTuple):
+    """A change to a CUDA setting, or to anything that holds a debug or profiling flag."""
+
+    place: Place
+    name: str
+    old: str
+    new: str
+    site: Site
+    owner: str = ""
+    """The target or source file."""
+
+    @property
+    def overwrites(self) -> bool:
+        """Whether it discards the old value without looking at it."""
+        command = self.site.command
+        assigns = command.name in ("set", "unset", "set_property") or command.name.endswith("_properties")
+        keeps_old = (self.old and self.old in self.new) or f"{{{self.name}}}" in command.inner_text
+        return assigns and self.place is not Place.KEPT_CACHE and not keeps_old
+
+    @property
+    def destination(self) -> str:
+        """For messages."""
+        if self.place is Place.TARGET:
+            return f"{self.name} of target {self.owner}"
+        if self.place in (Place.DIRECTORY, Place.SOURCE):
+            return f"the {self.place}'s {self.name}"
+        return self.name
+
+
+class Directory:
+    def __init__(self, source_dir: str, binary_dir: str, parent: Directory | None, entered: Site | None) -> None:
+        self.source_dir = source_dir
+        self.binary_dir = binary_dir
+        self.parent = parent
+        self.entered = entered
+        self.variables: dict[str, str] = {}
+        self.properties: Properties = {}
+        self.source_properties: dict[str, Properties] = {}
+        self.targets: list[Target] = []
+        self.children: list[Directory] = []
+        self.included: set[str] = set()
+        self.deferred: list[tuple[Command, list[str]]] = []
+        self.has_project = False
+
+    def resolve(self, path: str) -> str:
+        return os.path.normpath(os.path.join(self.source_dir, path))
+
+    def is_inside_itself(self) -> bool:
+        above = self.parent
+        while above is not None and above.source_dir != self.source_dir:
+            above = above.parent
+        return above is not None
+
+    def within(self, other: Directory) -> bool:
+        directory: Directory | None = self
+        while directory is not None and directory is not other:
+            directory = directory.parent
+        return directory is other
+
+
+class Target:
+    def __init__(self, name: str, kind: str, site: Site) -> None:
+        self.name = name
+        self.kind = kind
+        """CMake's TYPE; IMPORTED; or FOREIGN, for one that unknown code made."""
+        self.site = site
+        self.properties: Properties = {}
+        self.ipo_honoured = True
+
+    def get(self, name: str) -> str:
+        return ";".join(self.properties.get(name, ()))
+
+    @property
+    def compiles(self) -> bool:
+        return self.kind not in ("INTERFACE_LIBRARY", "UTILITY", "IMPORTED")
+
+
+class FindCudaCall(NamedTuple):
+    """Sources handed to FindCUDA, with its variables as they were at that moment."""
+
+    site: Site
+    target: str
+    sources: tuple[str, ...]
+    phase: str
+    variables: dict[str, str]
+    options: list[str]
+
+
+class NvccCall(NamedTuple):
+    """A custom command that calls nvcc."""
+
+    site: Site
+    arguments: list[str]
+    output: str
+    expands_lists: bool
+
+
+class SkippedBranch(NamedTuple):
+    """A branch of an `if` that was not taken."""
+
+    block: Block
+    branch: int
+    directory: Directory
+    step: int
+
+    def commands(self) -> list[Command]:
+        return parse(self.block.head.source).between(*self.block.extent(self.branch))
+
+
+class Evaluation:
+    """Filled by the interpreter, and frozen when that ends."""
+
+    def __init__(self, root: str, variant: Variant, config: str) -> None:
+        self.variant = variant
+        self.config = config
+        self.reads_config = False
+        self._config_tests: dict[str, bool] = {}
+        self.uncertainty = Uncertainty()
+        self.root = Directory(root, variant.build_dir or os.path.join(root, "build"), None, None)
+        self.nowhere = Site(NO_COMMAND, (), self.root, ALWAYS, 0, False, True)
+        """For a compile that only a build tree knows of."""
+        self.directories = {root: self.root}
+        self.targets: dict[str, list[Target]] = {}
+        """A name has several targets when undecided branches each make one."""
+        self.all_targets: list[Target] = []
+        self.aliases: dict[str, str] = {}
+        self.cache: dict[str, str] = {}
+        self.declared: dict[str, tuple[str, str]] = {}
+        """The type and default of each cache entry that the project declares."""
+        self.languages: dict[str, Site] = {}
+        self.findcuda: Site | None = None
+        self.findcuda_hidden = False
+        self.packages: set[str] = set()
+        self.compiler = "nvcc"
+        self.compiler_arguments = ""
+        self.toolkit = variant.toolkit
+        self.minimum: Version = ()
+        """The version in the top `cmake_minimum_required`."""
+        self.findcuda_calls: list[FindCudaCall] = []
+        self.custom_calls: list[NvccCall] = []
+        self.handled_sources: set[str] = set()
+        """CUDA sources handed to a command that is not followed."""
+        self.writes: list[Write] = []
+        self.skipped: dict[Command, SkippedBranch] = {}
+        self.sources: dict[str, Source] = {}
+        self.templates: list[str] = []
+        self.gaps: dict[Span, str] = {}
+        """What could not be followed, and what the user can do about it."""
+        self.incomplete = False
+        """Some of the project's own code did not run, so nothing may be called missing or unused."""
+        self.bugs: dict[Span, Exception] = {}
+        """The commands at which culens itself failed."""
+        self.out_of_steps = False
+        self.last_foreign_step = -1
+        """When outside code last ran that may know about CUDA."""
+        self.fatal: set[Command] = set()
+        self.steps = 0
+
+    @property
+    def top_file(self) -> str:
+        return os.path.join(self.root.source_dir, LISTS_NAME)
+
+    def freeze(self) -> None:
+        self.uncertainty.freeze()
+        for part in (self, *self.directories.values(), *self.all_targets):
+            freeze(part)
+
+    def config_matches(self, pattern: str) -> bool:
+        """Unlike reading the build type, this leaves the evaluation good for other configurations with this answer."""
+        return self._config_tests.setdefault(pattern, re.search(pattern, self.config) is not None)
+
+    def holds_for(self, config: str) -> bool:
+        if config == self.config or self.out_of_steps:
+            return True
+        alike = all(
+            (re.search(pattern, config) is not None) == answer for pattern, answer in self._config_tests.items()
+        )
+        return alike and bool(config and self.config) and not self.reads_config
+
+    def targets_named(self, name: str) -> list[Target]:
+        return self.targets.get(self.aliases.get(name, name), [])
+
+    def final(self, directory: Directory, name: str) -> str:
+        """A variable as it is when the directory ends."""
+        value = directory.variables.get(name)
+        return self.cache.get(name, "") if value is None else value

@@ -1,0 +1,89 @@
+"""Replaces the variable references in a command's arguments."""
+
+from __future__ import annotations
+
+from culens import limits
+from culens.systems.cmake.arguments import Argument, Template, compile_template, split_list
+from culens.systems.cmake.evaluation import Evaluation, Host
+from culens.systems.cmake.state import LONG_VALUE, State
+from culens.systems.cmake.syntax import Command
+from culens.systems.cmake.uncertain import is_certain
+from culens.text.source import Source
+from culens.text.traced import join, retrace
+
+
+class Expander(State):
+    def __init__(self, host: Host, result: Evaluation) -> None:
+        super().__init__(host, result)
+        self.macro_arguments: dict[str, str] = {}
+
+    def expand(self, command: Command) -> list[str]:
+        if command.constant is not None:
+            return command.constant
+        values: list[str] = []
+        constant = True
+        for argument in command.arguments:
+            if argument.items is not None:
+                values += argument.items
+                continue
+            constant = False
+            value = self.expand_argument(argument)
+            if argument.quoted or (value and ";" not in value):
+                values.append(value)
+            elif value:
+                values += split_list(value)
+        if constant:
+            command.constant = values
+        self.result.steps += len(values) >> 4
+        return values
+
+    def expand_argument(self, argument: Argument) -> str:
+        if argument.variable is not None and not self.macro_arguments:
+            value = self.get(argument.variable) or ""
+        else:
+            value = self.fill(argument.template)
+        if len(value) > LONG_VALUE:
+            self.charge(value)
+        return value
+
+    def fill(self, template: Template) -> str:
+        pieces, length = [], 0
+        for part in template:
+            if isinstance(part, str):
+                pieces.append(part)
+                continue
+            domain, name = part
+            if not isinstance(name, str):
+                name = self.fill(name)
+                value = self.lookup(domain, name) if is_certain(name) else self._lookup_uncertain(domain, name)
+            elif name in self.macro_arguments and not domain:
+                value = self._paste(self.macro_arguments[name])
+            else:
+                value = self.lookup(domain, name) if domain else self.get(name) or ""
+            pieces.append(value)
+            length += len(value)
+            if length > limits.VALUE_BYTES:
+                self.charge("".join(pieces))
+        return join("", pieces)
+
+    def lookup(self, domain: str, name: str) -> str:
+        if domain == "ENV":
+            return self.getenv(name) or ""
+        if domain == "CACHE":
+            return self.cache.get(name, "")
+        return self.value(name)
+
+    def _lookup_uncertain(self, domain: str, name: str) -> str:
+        forms = self.uncertainty.alternatives(name)
+        if forms and all(is_certain(form) for _, form in forms):
+            return join("", [self.uncertainty.guarded(self.lookup(domain, form), guard) for guard, form in forms])
+        return self.opaque("the name of a variable is not known")
+
+    def _paste(self, value: str) -> str:
+        """A macro's argument is pasted as text, so escapes and references in it take effect once more."""
+        if ("\\" not in value and "${" not in value) or not is_certain(value):
+            return value
+        saved, self.macro_arguments = self.macro_arguments, {}
+        text = self.fill(compile_template(Source("", str(value)), 0, len(value)))
+        self.macro_arguments = saved
+        return retrace(str(text), value, text)

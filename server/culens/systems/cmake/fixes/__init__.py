@@ -1,0 +1,1 @@
+"""Edits to CMake text and presets. `editor` turns the model's changes into them."""

@@ -1,0 +1,107 @@
+"""Writes commands and puts them into CMake text, in the file's own style."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from culens.systems.cmake.arguments import Argument
+from culens.systems.cmake.fixes.conditions import FOR_CUDA, all_of, under
+from culens.systems.cmake.syntax import Command, parse
+from culens.systems.editing.words import smallest_edit
+from culens.text.source import Edit, Source, Span
+
+
+def call(name: str, arguments: str, like: Command) -> str:
+    gap = like.source.text[like.start + len(like.name) : like.open - 1]
+    is_upper = like.name_span.text.isupper()
+    return f"{name.upper() if is_upper else name}{gap}({arguments})"
+
+
+def _before_on_line(span: Span) -> str:
+    return span.source.text[span.source.line_span(span.line - 1).start : span.start]
+
+
+def _rest_of_line(span: Span) -> Span:
+    return Span(span.source, span.end, span.source.line_span(span.last_line - 1).end)
+
+
+def _indent_step(source: Source) -> str:
+    inner = next((c for c in parse(source).commands if c.block and not c.block.head.block and c.span.indentation), None)
+    return inner.span.indentation if inner else "  "
+
+
+def _joined(lines: Sequence[str], at: Span) -> str:
+    return (at.source.newline + at.indentation).join(lines)
+
+
+def conditional(test: str, body: Sequence[str], like: Command, otherwise: Sequence[str] = ()) -> list[str]:
+    step = like.source.derived(_indent_step)
+    lines = [call("if", test, like), *(step + line for line in body)]
+    if otherwise:
+        lines += [call("else", "", like), *(step + line for line in otherwise)]
+    return [*lines, call("endif", "", like)]
+
+
+def insert_after(statement: Span, lines: Sequence[str]) -> Edit:
+    """On lines of their own, past any comment that ends the statement's line."""
+    rest = _rest_of_line(statement)
+    if re.fullmatch(r"\s*(?:#(?!\[).*)?", rest.text):
+        return Edit(rest.just_after, _joined(["", *lines], statement))
+    return Edit(rest.just_before, _joined(["", *lines, ""], statement))
+
+
+def insert_before(statement: Span, lines: Sequence[str]) -> Edit:
+    """Above the comment lines that introduce the statement."""
+    source, line = statement.source, statement.line - 1
+    if _before_on_line(statement).strip():
+        return Edit(statement.just_before, _joined(["", *lines, ""], statement))
+    while (
+        line
+        and re.match(r"\s*#(?![\[\]])[^\]]*$", source.line_span(line - 1).text)
+        and not parse(source).command_at(source.line_starts[line - 1])
+    ):
+        line -= 1
+    at = source.line_starts[line]
+    return Edit(Span(source, at, at), statement.indentation + _joined(lines, statement) + source.newline)
+
+
+def replace(statement: Span, lines: Sequence[str]) -> Edit:
+    """With no lines, removes the statement, and its line if nothing else is on it."""
+    source, rest = statement.source, _rest_of_line(statement)
+    if lines or _before_on_line(statement).strip() or rest.text.strip():
+        return smallest_edit(statement, _joined(lines, statement))
+    following = source.line_span(rest.last_line).start
+    return Edit(Span(source, statement.start - len(_before_on_line(statement)), following), "")
+
+
+def append(variable: str, flags: str, like: Command) -> str:
+    """A command that adds flags to a variable, written the way its neighbour is."""
+    is_list = variable.startswith("CUDA_NVCC_FLAGS")
+    if like.name == "set":
+        value = f"${{{variable}}} {flags}"
+        return call("set", f"{variable} {value}" if is_list else f'{variable} "{value}"', like)
+    if is_list:
+        return call("list", f"APPEND {variable} {flags}", like)
+    return call("string", f'APPEND {variable} " {flags}"', like)
+
+
+def quotes_around(argument: Argument) -> list[Edit]:
+    return [Edit(argument.span.just_before, '"'), Edit(argument.span.just_after, '"')]
+
+
+def expanding_lists(command: Command) -> list[Edit]:
+    """Without this, a custom command passes an expression that comes out empty as an empty argument."""
+    if "COMMAND_EXPAND_LISTS" in command.inner_text:
+        return []
+    return [Edit(command.arguments[-1].span.just_after, " COMMAND_EXPAND_LISTS")]
+
+
+def move_above(statements: Sequence[Span], anchor: Span) -> list[Edit]:
+    lines = [line.removeprefix(span.indentation) for span in statements for line in re.split(r"\r?\n", span.text)]
+    return [insert_before(anchor, lines), *(replace(span, []) for span in statements)]
+
+
+def target_options(name: str, flag: str, condition: str, like: Command) -> str:
+    """A command that gives a flag to a target's CUDA sources, under a generator condition if there is one."""
+    return call("target_compile_options", f"{name} PRIVATE {under(all_of(FOR_CUDA, condition), flag)}", like)

@@ -1,0 +1,131 @@
+"""A custom command calls nvcc without the project's debug flags.
+
+Level: warning.
+
+`CMAKE_CUDA_FLAGS` and `add_compile_options` apply to targets only, so the kernels of a fatbin, cubin or PTX file
+made by hand have no lines while all others do.
+
+```cmake
+string(APPEND CMAKE_CUDA_FLAGS " -lineinfo")
+add_custom_command(OUTPUT module.fatbin
+  COMMAND ${CMAKE_CUDA_COMPILER} -fatbin -o module.fatbin ${CMAKE_SOURCE_DIR}/kernel.cu)
+add_custom_target(module ALL DEPENDS module.fatbin)
+```
+
+The fix passes the debug flags, and no others. It is safe if only `-lineinfo` is concerned.
+
+```cmake
+string(APPEND CMAKE_CUDA_FLAGS " -lineinfo")
+add_custom_command(OUTPUT module.fatbin
+  COMMAND ${CMAKE_CUDA_COMPILER} -lineinfo -fatbin -o module.fatbin ${CMAKE_SOURCE_DIR}/kernel.cu)
+add_custom_target(module ALL DEPENDS module.fatbin)
+```
+"""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from culens.model import wording
+from culens.model.change import Rewrite
+from culens.model.finding import Finding, Related, Severity
+from culens.queries.snapshot import Snapshot
+from culens.systems.cmake.arguments import Argument
+from culens.systems.cmake.channels import OPTIONS, Kind, flags_variable
+from culens.systems.cmake.compiles import CMakeBuild, CMakeCompile
+from culens.systems.cmake.evaluated import evaluated_projects
+from culens.systems.cmake.fixes import edits
+from culens.systems.cmake.fixes.conditions import in_configs, under
+from culens.systems.cmake.syntax import Command
+from culens.text.source import Edit
+from culens.text.spelling import listing
+from culens.toolchain.command_line import Flag
+from culens.toolchain.options import DEBUG_OR_LINES, DEVICE_DEBUG
+
+NAME = "bypassed-flags"
+_VARIABLE = "nvcc_debug_flags"
+
+
+class _Call(NamedTuple):
+    compile: CMakeCompile
+    project_flag: Flag | None
+    """The debug flag that its directory gives to targets."""
+
+
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for project in evaluated_projects(snapshot):
+        by_command: dict[Command, list[_Call]] = {}
+        for build in project.judged:
+            for compile in build.compiles:
+                if compile.kind is Kind.CUSTOM:
+                    by_command.setdefault(compile.site.command, []).append(
+                        _Call(compile, _project_flag(build, compile))
+                    )
+        for command, calls in by_command.items():
+            missed = [(compile, flag) for compile, flag in calls if flag]
+            if not missed or not all(c.line.lacks("-lineinfo") and not c.line.watched() for c, _ in calls):
+                continue
+            (first, flag), program = missed[0], _program(command)
+            configs = listing(compile.config for compile, _ in missed if compile.variant == first.variant)
+            message = (
+                f"This calls nvcc without the {flag.text} that targets get in "
+                f"{wording.with_variant(configs, first.variant)}. "
+                f"For the kernels of {first.target}, {wording.cost_of_missing(flag.text)}. Pass it here too."
+            )
+            change = Rewrite(
+                title="Pass the project's debug flags",
+                edits=_passing(command, program, calls),
+                safe=not any(other.text in DEVICE_DEBUG for _, other in missed),
+            )
+            related = (Related(flag.span, "targets get it from here"),) if flag.span else ()
+            yield Finding(NAME, Severity.WARNING, program.span, message, (change,), related)
+
+
+def _project_flag(build: CMakeBuild, compile: CMakeCompile) -> Flag | None:
+    target_flags, site, evaluation = build.target_flags(), compile.site, build.evaluation
+    maker = target_flags.maker(site)
+    flags = list(target_flags.of_variables(site, "CUDA").flags) if "CUDA" in evaluation.languages else []
+    flags += maker.each(target_flags.context(site, "CUDA").items(site.directory.properties.get(OPTIONS, [])), OPTIONS)
+    if evaluation.findcuda_calls:
+        for name in (flags_variable(Kind.FINDCUDA), flags_variable(Kind.FINDCUDA, compile.build_type)):
+            flags += maker.reread(evaluation.final(site.directory, name), name)
+    found = [flag for flag in flags if flag.text in DEBUG_OR_LINES and not flag.guard]
+    return max(found, key=lambda flag: flag.text in DEVICE_DEBUG, default=None)
+
+
+def _program(command: Command) -> Argument:
+    """The argument that names nvcc; the first one if that cannot be told."""
+    arguments = command.arguments
+    programs = [second for first, second in itertools.pairwise(arguments) if first.text == "COMMAND"]
+    named = [argument for argument in programs if re.search(r"(?i)nvcc|CUDA_COMPILER", argument.text)]
+    return (named or [argument for argument in programs if "CMAKE_COMMAND" not in argument.text] or arguments)[0]
+
+
+def _passing(command: Command, program: Argument, calls: list[_Call]) -> list[Edit]:
+    if program is command.arguments[0]:
+        return []
+    following = command.arguments[command.arguments.index(program) + 1 :][:1]
+    at = (following[0] if following and following[0].text == "ARGS" else program).span.just_after
+    by_config: dict[str, set[str]] = {}
+    for compile, flag in calls:
+        by_config.setdefault(compile.build_type, set()).add(flag.text if flag else "")
+    texts = {text for given in by_config.values() for text in given}
+    flags = sorted(texts - {""})
+    if len(texts) == 1:
+        return [Edit(at, " " + flags[0])]
+    if all(len(given) == 1 for given in by_config.values()) and calls[0].compile.evaluation.minimum >= (3, 8):
+        options = [
+            under(in_configs(config for config, given in by_config.items() if text in given).expression, text)
+            for text in flags
+        ]
+        return [Edit(at, " " + " ".join(options)), *edits.expanding_lists(command)]
+    if {flag.via for _, flag in calls if flag} == {"CMAKE_CUDA_FLAGS"}:
+        lines = [
+            edits.call("separate_arguments", f'{_VARIABLE} UNIX_COMMAND "${{CMAKE_CUDA_FLAGS}}"', command),
+            edits.call("list", f'FILTER {_VARIABLE} INCLUDE REGEX "^({"|".join(flags)})$"', command),
+        ]
+        return [edits.insert_before(command.span, lines), Edit(at, f" ${{{_VARIABLE}}}")]
+    return []

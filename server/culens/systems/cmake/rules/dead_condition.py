@@ -1,0 +1,169 @@
+"""The condition that guards a flag cannot hold.
+
+Level: warning.
+
+It names a near-miss of an option, a configuration, a language (`cuda`) or a compiler id (`NVCC`; the id is `NVIDIA`).
+Or it tests `CMAKE_BUILD_TYPE`, while a preset or build tree uses a multi-config generator, which never sets it.
+
+A switch that is simply undeclared is no fault: `-D` can set it. Neither is a build type that the project really uses:
+in its CMake text, in a script at its top, or in a `cmake` command in its README or other build instructions.
+
+```cmake
+add_library(kernels kernel.cu)
+target_compile_options(kernels PRIVATE $<$<COMPILE_LANGUAGE:cuda>:-lineinfo>)
+```
+
+The fix corrects the name. It is safe if only `-lineinfo` is guarded.
+
+```cmake
+add_library(kernels kernel.cu)
+target_compile_options(kernels PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+```
+"""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator
+
+from culens.model import wording
+from culens.model.change import Rewrite
+from culens.model.finding import Finding, Related, Severity
+from culens.queries.snapshot import Snapshot
+from culens.systems.cmake import genex
+from culens.systems.cmake.channels import OPTIONS, flags_variable
+from culens.systems.cmake.compiles import CMakeBuild
+from culens.systems.cmake.evaluated import EvaluatedProject, evaluated_projects
+from culens.systems.cmake.evaluation import SkippedBranch, Write
+from culens.systems.cmake.fixes import edits
+from culens.systems.cmake.fixes.conditions import in_configs
+from culens.systems.cmake.fixes.removing import does_nothing, remove, without
+from culens.systems.cmake.rules import typos
+from culens.systems.cmake.switches import flags_in
+from culens.systems.cmake.syntax import Command, command_of
+from culens.systems.cmake.traces import CMakeTrace
+from culens.text.pattern import lazy
+from culens.text.source import Edit, Span
+from culens.text.traced import offset_of
+from culens.toolchain.options import DEBUG_OR_LINES, LINE_INFO
+
+NAME = "dead-condition"
+_EXPRESSION_TEST = lazy(
+    r"\$<(COMPILE_LANGUAGE|COMPILE_LANG_AND_ID|CUDA_COMPILER_ID|CONFIG|STREQUAL:\$<CONFIG>)[:,]([\w,]+)>"
+)
+_BUILD_TYPE_TEST = lazy(r'\s*"?(?:\$\{)?CMAKE_BUILD_TYPE\}?"?\s+(?:STREQUAL|MATCHES)\s+"?(\w+)"?\s*')
+
+
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for project in evaluated_projects(snapshot):
+        if not any(project.compiles()):
+            continue
+        for trace in project.traces.values():
+            yield from _in_expressions(project, trace)
+        branches = {head: skipped for evaluation in project.evaluations for head, skipped in evaluation.skipped.items()}
+        for head, skipped in branches.items():
+            if words := _guarded_by(skipped):
+                yield from _in_if(project, head, skipped, words)
+        for build in project.judged:
+            if build.variant.multi_config:
+                yield from _under_multi_config(project, build)
+
+
+def _guarded_by(skipped: SkippedBranch) -> list[Span]:
+    return [word for word in flags_in(skipped) if word.text in DEBUG_OR_LINES]
+
+
+def _finding(command: Command, typo: typos.Typo, word: Span, only_lines: bool) -> Iterator[Finding]:
+    places = re.finditer(rf"(?<!\w){re.escape(typo.written)}(?!\w)", command.inner_text)
+    spans = [Span(command.source, command.open + match.start(), command.open + match.end()) for match in places]
+    if not spans:
+        return
+    before_the_flag = [span for span in spans if span.start < word.start]
+    span = before_the_flag[-1] if before_the_flag else spans[0]
+    message = (
+        f"This condition never holds: {typo.reason}. {word.text} is not given, "
+        f"so {wording.cost_of_missing(word.text)}. Write {typo.meant}."
+    )
+    change = Rewrite(title=f"Write {typo.meant}", edits=[Edit(span, typo.meant)], safe=only_lines)
+    yield Finding(NAME, Severity.WARNING, span, message, (change,), (Related(word, "the flag that it guards"),))
+
+
+def _in_expressions(project: EvaluatedProject, trace: CMakeTrace) -> Iterator[Finding]:
+    word = trace.word
+    if word.text not in DEBUG_OR_LINES or any(compile.variant.asked_for for compile, _ in trace.reached):
+        return
+    for write in trace.writes():
+        command, guard = write.site.command, _expression_before(word, write)
+        if not guard:
+            continue
+        tests = [] if "$<NOT:" in guard else _EXPRESSION_TEST.findall(guard)
+        found = [typos.in_expression(project, kind, names.split(",")) for kind, names in tests]
+        found += [typos.in_option(project, name) for name in re.findall(r"\$<BOOL:\$\{(\w+)\}>", command.inner_text)]
+        if typo := next(filter(None, found), None):
+            yield from _finding(command, typo, word, only_lines=word.text in LINE_INFO and guard.endswith(":"))
+
+
+def _expression_before(word: Span, write: Write) -> str:
+    """From the start of the outermost generator expression around a flag up to the flag; empty if there is none."""
+    command = write.site.command
+    for text, at in ((write.new, offset_of(write.new, word)), (command.span.text, word.start - command.start)):
+        if around := genex.expressions_around(text, at):
+            return text[around[0].start : at]
+    return ""
+
+
+def _in_if(project: EvaluatedProject, head: Command, skipped: SkippedBranch, words: list[Span]) -> Iterator[Finding]:
+    stores = [store for word in words for store in project.trace_of(word).stores]
+    texts = [re.sub(r"^\$\{(\w+)\}$", r"\1", argument.text) for argument in head.arguments]
+    if any(store.evaluation.variant.asked_for for store in stores) or "OR" in texts or "NOT" in texts:
+        return
+    found = [
+        typos.in_option(project, text)
+        for before, text in itertools.pairwise(["", *texts])
+        if text.isidentifier() and before not in ("STREQUAL", "MATCHES")
+    ]
+    found += [typos.in_comparison(project, *three) for three in zip(texts, texts[1:], texts[2:], strict=False)]
+    if typo := next(filter(None, found), None):
+        body = skipped.commands()
+        flags = re.findall(r"(?<![\w-])-[\w-]+", body[0].inner_text) if len(body) == 1 else []
+        yield from _finding(head, typo, words[0], only_lines=len(flags) == 1 and flags[0] in LINE_INFO)
+
+
+def _under_multi_config(project: EvaluatedProject, build: CMakeBuild) -> Iterator[Finding]:
+    for head, skipped in build.evaluation.skipped.items():
+        test = _BUILD_TYPE_TEST.fullmatch(head.inner_text)
+        if test is None or test[1] != build.config or not (words := _guarded_by(skipped)):
+            continue
+        word = words[0]
+        lacking = [c for c in build.compiles if c.site.directory.within(skipped.directory) and c.line.lacks(word.text)]
+        if lacking:
+            message = (
+                f"The {build.variant.generator} generator never sets CMAKE_BUILD_TYPE, so {wording.scope(lacking)} "
+                f"does not get {word.text}. Use {flags_variable(lacking[0].kind, build.config)} or "
+                f"$<CONFIG:{build.config}>."
+            )
+            change = Rewrite(
+                title=f"Give {word.text} by configuration",
+                edits=_by_configuration(project.trace_of(word), skipped, build.config),
+                safe=word.text in LINE_INFO,
+            )
+            yield Finding(NAME, Severity.WARNING, head.arguments[0].span, message, (change,))
+
+
+def _by_configuration(trace: CMakeTrace, skipped: SkippedBranch, config: str) -> list[Edit]:
+    """Takes the flag out of the `if`, and gives it by configuration after it."""
+    word, command, block = trace.word, command_of(trace.word), skipped.block
+    write = next((write for write in trace.writes() if write.site.command is command), None)
+    if command is None or write is None or command.block is not block or write.site.local:
+        return []
+    if write.name in ("CMAKE_CUDA_FLAGS", "CUDA_NVCC_FLAGS"):
+        line = edits.append(f"{write.name}_{config.upper()}", word.text, command)
+    elif write.name == OPTIONS and write.owner and command.name.startswith("target"):
+        line = edits.target_options(command.arguments[0].span.text, word.text, in_configs([config]).expression, command)
+    else:
+        return []
+    is_alone = len(block.branches) == 1 and block.branches[0].body == [command]
+    if is_alone and does_nothing(without(command, [word])):
+        return [edits.replace(block.span, [line])]
+    return [*remove([word]), edits.insert_after(block.span, [line])]

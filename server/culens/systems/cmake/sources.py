@@ -1,0 +1,48 @@
+"""Which of a target's sources are compiled, and as what."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from culens.systems.cmake.commands.findcuda import OBJECT_SUFFIX
+from culens.systems.cmake.conditions import is_true
+from culens.systems.cmake.evaluation import Target
+from culens.systems.cmake.targetflags import TargetFlags
+from culens.systems.cmake.uncertain import has_unknown, readable
+
+UNKNOWN = "unknown"
+"""Stands for the language of a source that may be CUDA, and whose name is not known."""
+GENERATED = "generated"
+"""The same for an object that FindCUDA makes."""
+_LANGUAGES = {"cu": "CUDA", "c": "C"} | dict.fromkeys(("cpp", "cc", "cxx", "c++", "C", "CPP"), "CXX")
+
+
+Sources = Mapping[str, Sequence[str]]
+"""A target's sources by their language."""
+
+
+def may_vary(entries: Sequence[str]) -> bool:
+    """Whether a target's source entries may depend on the configuration."""
+    return any("$<" in entry and "$<TARGET_OBJECTS:" not in entry for entry in entries)
+
+
+def by_language(target: Target, flags: TargetFlags) -> Sources:
+    entries = flags.usage.entries(target, "SOURCES")
+    directory, maker = target.site.directory, flags.maker(target.site)
+    found: dict[str, dict[str, None]] = {}
+    for item in flags.context(target.site, "CUDA", target).items(entries):
+        for _, name in maker.forms(item):
+            suffix = name.rpartition(".")[2]
+            language = GENERATED if name.endswith(OBJECT_SUFFIX) else _LANGUAGES.get(suffix)
+            if has_unknown(name) and (language == "CUDA" or has_unknown(suffix)):
+                language = UNKNOWN
+            if language is None and not directory.source_properties:
+                continue
+            path = directory.resolve(name)
+            if properties := directory.source_properties.get(path):
+                language = readable("".join(properties.get("LANGUAGE", ()))) or language
+                if is_true(readable("".join(properties.get("HEADER_FILE_ONLY", ())))):
+                    continue
+            found.setdefault(language or "", {})[path] = None
+    wrapped = {path.removesuffix(OBJECT_SUFFIX) for path in found.get(GENERATED, ())}
+    return {language: [path for path in paths if path not in wrapped] for language, paths in found.items()}

@@ -1,0 +1,241 @@
+"""Variables, the cache and properties while a project is evaluated.
+
+An undecided branch is not forked. It runs under a guard: a write merges with the old value, and a read drops
+what the guard rules out.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from culens import limits
+from culens.systems.cmake.errors import (
+    Exhausted,
+)
+from culens.systems.cmake.evaluation import Evaluation, Host, Place, Properties, Site, Target, Write
+from culens.systems.cmake.syntax import NO_COMMAND, Command
+from culens.systems.cmake.uncertain import Cause, is_certain, is_guarded, negation
+from culens.text.pattern import lazy
+from culens.text.traced import Traced, join
+from culens.toolchain.command_line import ALWAYS, Guard
+from culens.toolchain.toolkit import Version, dotted, parse_version
+from culens.toolchain.words import watched_in
+
+NEWEST_CMAKE: Version = (4, 1, 0)
+LONG_VALUE = 1024
+"""Handling a shorter one costs the budget nothing extra."""
+_TRACKED = ("CMAKE_CUDA_FLAGS", "CUDA_NVCC_FLAGS", "CMAKE_BUILD_TYPE", "CMAKE_CUDA_ARCH", "CUDA_ARCHITECTURES")
+_PACKAGE_VARIABLE = lazy(
+    r"_(?:FOUND|VERSION\w*|\w*INCLUDE\w*|\w*LIB\w*|\w*DIRS?|\w*FLAGS|\w*DEFINITIONS|\w*EXECUTABLE|ROOT\w*"
+    r"|\w*COMPILER|\w*OPTIONS|\w*PATH|\w*PREFIX|\w*_FOUND|USE_FILE)$"
+)
+_MACHINE_VARIABLE = lazy(
+    r"CMAKE_(?:(?:C|CXX|Fortran|HIP|ASM)_(?:COMPILER_VERSION|IMPLICIT_\w+|COMPILE_FEATURES)|CUDA_IMPLICIT_\w+"
+    r"|CUDA_ARCHITECTURES_(?:ALL|ALL_MAJOR|NATIVE)|CUDA_TOOLKIT_\w+|(?:HOST_)?SYSTEM(?:_VERSION)?|AR|LINKER|ROOT)$"
+)
+_CMAKE_VERSION_PARTS = ("CMAKE_MAJOR_VERSION", "CMAKE_MINOR_VERSION", "CMAKE_PATCH_VERSION")
+_POLICIES = {54: (3, 1), 69: (3, 9), 76: (3, 13), 77: (3, 13), 104: (3, 18), 124: (3, 21), 126: (3, 21), 146: (3, 27)}
+
+
+class Policies(NamedTuple):
+    version: Version = NEWEST_CMAKE
+    explicit: tuple[tuple[int, bool], ...] = ()
+
+
+class State:
+    def __init__(self, host: Host, result: Evaluation) -> None:
+        self.host = host
+        self.result = result
+        self.uncertainty = result.uncertainty
+        self.cache = result.cache
+        self.untyped: set[str] = set()
+        """Cache entries given with -D that the project has not declared yet."""
+        self.environment = dict(result.variant.environment)
+        self.directory = result.root
+        self.variables = self.directory.variables
+        self.scope_guard = ALWAYS
+        self.outer_scopes: list[tuple[dict[str, str], Guard]] = []
+        self.guard = ALWAYS
+        self.command = NO_COMMAND
+        self.callers: tuple[Command, ...] = ()
+        self.policies = Policies()
+        self.global_properties: Properties = {}
+        self.unsettled: dict[str, str] = {}
+        """Variables that outside code may have set."""
+        self.package_prefixes: tuple[str, ...] = ()
+        self.missing_code: Cause | None = None
+        self.written_files: dict[str, str] = {}
+
+    def site(self) -> Site:
+        local = self.variables is not self.directory.variables
+        enabled = "CUDA" in self.result.languages
+        return Site(self.command, self.callers, self.directory, self.guard, self.result.steps, local, enabled)
+
+    def get(self, name: str) -> str | None:
+        value = self.variables.get(name)
+        if value is None:
+            value = self.cache.get(name)
+            if value is None:
+                return self._implicit(name)
+        if self.guard and is_guarded(value):
+            self.result.steps += len(value) >> 5
+            return self.uncertainty.given(value, self.guard) or None
+        return value
+
+    def value(self, name: str) -> str:
+        return self.get(name) or ""
+
+    def _implicit(self, name: str) -> str | None:
+        """Variables that are in no scope: asked for lazily, or set by code that is not here."""
+        if name.startswith("CMAKE_"):
+            if name == "CMAKE_BUILD_TYPE":
+                self.result.reads_config = True
+                return None if self.result.variant.multi_config else self.result.config
+            if name == "CMAKE_VERSION":
+                return dotted(self.cmake_version())
+            if name in _CMAKE_VERSION_PARTS:
+                return str(self.cmake_version()[_CMAKE_VERSION_PARTS.index(name)])
+            if name == "CMAKE_CURRENT_LIST_LINE":
+                return str(self.command.span.line)
+        if name not in self.unsettled:
+            from_package = name.upper().startswith(self.package_prefixes) and _PACKAGE_VARIABLE.search(name)
+            if from_package or _MACHINE_VARIABLE.match(name):
+                self.unsettled[name] = self.uncertainty.harmless()
+            elif self.missing_code and re.search("(?:FLAGS|OPTIONS|OPTS)$", name) and not name.startswith("CMAKE_"):
+                self.unsettled[name] = self.uncertainty.opaque(self.missing_code)
+        return self.unsettled.get(name)
+
+    def has_build_type(self) -> bool:
+        """Whether the user's own, non-empty build type is in force. Asking does not tie the result to it."""
+        unchanged = "CMAKE_BUILD_TYPE" not in self.variables and "CMAKE_BUILD_TYPE" not in self.cache
+        return unchanged and bool(self.result.config) and not self.result.variant.multi_config
+
+    def cmake_version(self) -> Version:
+        installed = self.host.cmake()
+        return (*(installed if installed and installed >= self.result.minimum else NEWEST_CMAKE), 0, 0)[:3]
+
+    def choose_toolkit(self, location: str) -> Version:
+        """The toolkit in use, given the compiler or folder that the project names, if any."""
+        named = re.search(r"(?i)cuda[-/]v?(\d+\.\d+)", location)
+        on_path = not is_certain(location) or re.fullmatch(r"|nvcc|/usr/local/cuda/?(?:bin/nvcc)?", location)
+        found = parse_version(named[1]) if named else ()
+        self.result.toolkit = self.result.variant.toolkit or (self.host.toolkit() if on_path else found)
+        return self.result.toolkit
+
+    def policy(self, number: int) -> bool:
+        """Whether the policy is NEW."""
+        for known, is_new in self.policies.explicit:
+            if known == number:
+                return is_new
+        return self.policies.version >= _POLICIES[number] or self.get(f"CMAKE_POLICY_DEFAULT_CMP{number:04}") == "NEW"
+
+    def getenv(self, name: str) -> str | None:
+        value = self.environment.get(name)
+        return self.host.files.getenv(name) if value is None else value
+
+    def set(self, name: str, value: str | None) -> None:
+        """None unsets."""
+        self._assign(self.variables, self.scope_guard, Place.VARIABLE, name, value)
+
+    def extend_guarded_list(self, name: str, items: list[str]) -> bool:
+        """Appends under a guard without rewriting what is there. False if the general way is needed."""
+        old, guard = self.variables.get(name, ""), self.guard - self.scope_guard
+        logged = name.startswith(_TRACKED) or any(map(watched_in, (old, *items)))
+        if logged or not self.uncertainty.may_stay(old, self.guard):
+            return False
+        self.variables[name] = join(";", [old, self.uncertainty.guarded(join(";", items), guard)])
+        self.charge(self.variables[name])
+        return True
+
+    def set_in_parent(self, name: str, value: str | None) -> None:
+        if self.outer_scopes:
+            self._assign(*self.outer_scopes[-1], Place.PARENT, name, value)
+
+    def set_cache(self, name: str, value: str | None) -> None:
+        self._assign(self.cache, ALWAYS, Place.CACHE, name, value)
+
+    def _assign(self, scope: dict[str, str], entered: Guard, place: Place, name: str, value: str | None) -> None:
+        old = scope.get(name)
+        if value is not None and len(value) > LONG_VALUE:
+            self.charge(value)
+        if type(value) is Traced or type(old) is Traced or name.startswith(_TRACKED):
+            self.record(place, name, self.cache.get(name, "") if old is None else old, value or "")
+        if self.guard is not entered and (guard := self.guard - entered):
+            if old is None:
+                old = self.cache.get(name) or (self.result.config if name == "CMAKE_BUILD_TYPE" else "")
+            self.result.steps += (len(old) + len(value or "")) >> 5
+            value = self.uncertainty.merged(old, value or "", guard)
+        if value is None:
+            scope.pop(name, None)
+        else:
+            scope[name] = value
+
+    def charge(self, value: str) -> None:
+        if len(value) > limits.VALUE_BYTES:
+            raise Exhausted(f"a value grew past {limits.VALUE_BYTES >> 20} MB")
+        self.result.steps += (len(value) >> 13) + (len(value.marks) >> 4 if type(value) is Traced else 0)
+
+    def record(self, place: Place, name: str, old: str, new: str, owner: str = "") -> None:
+        if name.startswith(_TRACKED) or watched_in(new) or watched_in(old):
+            self.result.writes.append(Write(place, name, old, new, self.site(), owner))
+
+    def set_property(
+        self, properties: Properties, name: str, value: str, append: bool, place: Place, owner: Target | str = ""
+    ) -> None:
+        old = "" if append else join(";", properties.get(name, []))
+        if type(value) is Traced or type(old) is Traced or name == "CUDA_ARCHITECTURES":
+            self.record(place, name, old, value, owner if isinstance(owner, str) else owner.name)
+        if len(value) > LONG_VALUE:
+            self.charge(value)
+        guard = self.guard if isinstance(owner, str) else self.guard - owner.site.guard
+        if append:
+            if value:
+                properties.setdefault(name, []).append(self.uncertainty.guarded(value, guard) if guard else value)
+        else:
+            properties[name] = [self.uncertainty.merged(old, value, guard) if guard else value]
+
+    def get_property(self, properties: Properties, name: str) -> str | None:
+        return self.uncertainty.given(join(";", properties[name]), self.guard) if name in properties else None
+
+    def targets(self, name: str) -> list[Target]:
+        """The targets of this name that can exist here."""
+        found = self.result.targets_named(name)
+        if not self.guard:
+            return found
+        ruled_out = negation(self.guard)
+        return [target for target in found if not target.site.guard & ruled_out]
+
+    def opaque(self, reason: str) -> str:
+        return self.uncertainty.opaque(Cause(self.command.name_span, reason))
+
+    def derived(self, *inputs: str) -> str:
+        return self.uncertainty.unfollowed(inputs, f"{self.command.name}() works on a value that is not known")
+
+    def escape(self, *values: str) -> None:
+        for value in values:
+            self.uncertainty.escaped.update(watched_in(value))
+
+    def escape_cuda_settings(self) -> None:
+        """Code that is not followed may compile with the flags that are in force."""
+        self.escape(*[value for name, value in self.variables.items() if name.startswith(_TRACKED)])
+        self.escape(*self.directory.properties.get("COMPILE_OPTIONS", ()))
+
+    def note_gap(self, message: str, incomplete: bool = True) -> None:
+        self.result.gaps.setdefault(self.command.name_span, message)
+        self.result.incomplete |= incomplete
+
+    def enter_scope(self) -> None:
+        self.outer_scopes.append((self.variables, self.scope_guard))
+        self.variables, self.scope_guard = self.variables.copy(), self.guard
+        self.result.steps += len(self.variables) >> 9
+
+    def leave_scope(self) -> None:
+        self.variables, self.scope_guard = self.outer_scopes.pop()
+
+    def read(self, path: str) -> str | None:
+        """A file as the configure would see it."""
+        if path in self.written_files:
+            return self.written_files[path]
+        source = self.host.files.read(path)
+        return None if source is None else source.text

@@ -1,0 +1,109 @@
+"""Finds the options that turn CUDA on, and those that guard a debug or profiling flag."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from culens.model import heuristics
+from culens.model.variant import Define
+from culens.systems.cmake.conditions import BINARY, UNARY, is_false, is_true
+from culens.systems.cmake.evaluation import Evaluation, SkippedBranch
+from culens.systems.cmake.syntax import NO_COMMAND, Command, parse
+from culens.systems.cmake.uncertain import is_certain
+from culens.text.pattern import lazy
+from culens.text.source import Source, Span
+from culens.toolchain.words import watched_in, watched_offsets
+
+_NAME = lazy(r"([A-Za-z]\w*)|\$\{([A-Za-z]\w*)\}")
+_NOT_A_SWITCH = lazy(
+    r"NOT|AND|OR|WIN32|WIN64|WINCE|UNIX|APPLE|LINUX|BSD|ANDROID|IOS|CYGWIN|MINGW|MSYS|XCODE|EMSCRIPTEN|QNX"
+    r"|MSVC\w*|CMAKE_\w+|PROJECT_\w+|ARG\w*|\w+_FOUND|\w+_VERSION\w*"
+)
+_ONLY_TALKS = ("message", "option", "execute_process", "add_test", "externalproject_add", "if", "elseif")
+_ENABLES_CUDA = lazy(r"(?:enable_language|find_package|check_language)\s*\(\s*CUDA|\.cu\b", re.I)
+
+
+def flags_between(source: Source, start: int, end: int) -> list[Span]:
+    """The debug and profiling flags that the commands in a range name."""
+    offsets, found = source.derived(watched_offsets), []
+    for offset in offsets[bisect_left(offsets, start) : bisect_left(offsets, end)]:
+        command = parse(source).command_at(offset)
+        argument = command.argument_at(offset) if command and command.name not in _ONLY_TALKS else None
+        parts = [part for part in argument.template if isinstance(part, str)] if argument else []
+        found += [word for part in parts for word in watched_in(part) if word.holds(offset)]
+    return found
+
+
+def flags_in(skipped: SkippedBranch) -> list[Span]:
+    return flags_between(skipped.block.head.source, *skipped.block.extent(skipped.branch))
+
+
+def _functions_with_flags(source: Source) -> set[str]:
+    commands = [parse(source).command_at(offset) for offset in source.derived(watched_offsets)]
+    blocks = [block for command in commands if command for block in command.enclosing()]
+    return {b.head.arguments[0].text.lower() for b in blocks if b.name in ("function", "macro") and b.head.arguments}
+
+
+def _flips(evaluation: Evaluation, skip: SkippedBranch) -> Iterator[Define]:
+    """The ways to change the tests that kept a branch from running."""
+    for branch in skip.block.branches[: skip.branch + 1]:
+        texts = [argument.text for argument in branch.head.arguments]
+        for at, text in enumerate(texts):
+            before, after = texts[at - 1] if at else "", texts[at + 1 : at + 3]
+            match = _NAME.fullmatch(text)
+            name = (match[1] or match[2]) if match else ""
+            if not name or name in BINARY or name in UNARY or before in BINARY or before in UNARY - {"DEFINED"}:
+                continue
+            if after[:1] in (["STREQUAL"], ["MATCHES"], ["EQUAL"]) and re.fullmatch(r"\w+", after[-1]):
+                yield from _flip(evaluation, name, branch.head, after[-1])
+            elif not after or after[0] not in BINARY:
+                yield from _flip(evaluation, name, branch.head)
+
+
+def _flip(evaluation: Evaluation, name: str, where: Command, wanted: str = "") -> Iterator[Define]:
+    current = evaluation.cache.get(name)
+    if _NOT_A_SWITCH.fullmatch(name) or name in dict(evaluation.variant.defines):
+        return
+    if current is None:
+        assigned = re.search(rf"(?i:set|foreach|function|macro)\s*\((?:\s*|[^()]*\s){name}[\s)]", where.source.text)
+        if name.isupper() and not assigned and name not in evaluation.root.variables:
+            yield name, wanted or "ON"
+    elif name in evaluation.declared and is_certain(current):
+        if wanted:
+            if wanted != current:
+                yield name, wanted
+        elif is_true(current):
+            yield name, "OFF"
+        elif is_false(current):
+            yield name, "ON"
+
+
+def flag_switches(evaluation: Evaluation) -> Iterator[Define]:
+    helpers = {name for source in evaluation.sources.values() for name in source.derived(_functions_with_flags)}
+    for skip in evaluation.skipped.values():
+        calls_helper = helpers and any(command.name in helpers for command in skip.commands())
+        if calls_helper or flags_in(skip):
+            yield from _flips(evaluation, skip)
+    for command in {write.site.command: None for write in evaluation.writes}:
+        if flags_between(command.source, command.start, command.end):
+            for name in re.findall(r"\$<BOOL:\$\{(\w+)\}>", command.inner_text):
+                yield from _flip(evaluation, name, command)
+
+
+def cuda_switches(evaluation: Evaluation) -> list[Define]:
+    """The likeliest first."""
+    guarding: list[Define] = []
+    for skip in evaluation.skipped.values():
+        head = skip.block.branches[skip.branch].head
+        chooses_cuda = re.search(r'(?i)(?:STREQUAL|MATCHES)\s+"?cuda\b', head.inner_text)
+        if chooses_cuda or _ENABLES_CUDA.search(head.source.text, *skip.block.extent(skip.branch)):
+            guarding += _flips(evaluation, skip)
+    named = [
+        switch for name in evaluation.declared for switch in _flip(evaluation, name, NO_COMMAND) if switch[1] == "ON"
+    ]
+    candidates = dict.fromkeys(guarding + [switch for switch in named if heuristics.sounds_like_cuda(switch[0])])
+    return sorted(
+        candidates, key=lambda s: (not heuristics.sounds_like_cuda("=".join(s)), s not in guarding, len(s[0]))
+    )

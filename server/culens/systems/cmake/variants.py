@@ -1,0 +1,206 @@
+"""Chooses the variants and configurations of a project that are worth judging."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from culens import limits
+from culens.model import heuristics
+from culens.model.compile import STANDARD_CONFIGS, USUAL_CONFIGS
+from culens.model.variant import Define, Origin, Variant
+from culens.queries.snapshot import Snapshot, query
+from culens.systems.cmake.builds import build, request
+from culens.systems.cmake.compiles import CMakeBuild
+from culens.systems.cmake.evaluation import Evaluation
+from culens.systems.cmake.presets import presets
+from culens.systems.cmake.switches import cuda_switches, flag_switches
+from culens.systems.cmake.uncertain import is_certain
+from culens.text.pattern import lazy
+from culens.text.source import Source
+from culens.toolchain.words import watched_in
+
+_CONFIG_VARIABLE = lazy(r"(?:CMAKE_(?:CUDA|CXX|C)|CUDA_NVCC)_FLAGS_([A-Z][A-Z0-9]*)")
+_SETS_UP_CUDA = ("CMAKE_CUDA", "CUDA", "CMAKE_TOOLCHAIN_FILE", "CMAKE_INTERPROCEDURAL", "CMAKE_CONFIGURATION")
+_COMMANDS_PER_COMPILE = 10
+"""What generating a compile costs the budget."""
+
+
+@query
+def first_build(snapshot: Snapshot, root: str) -> CMakeBuild:
+    """What was asked for, with CUDA turned on if a switch does that. Its variant is the baseline."""
+    asked = request(snapshot, root)
+    best = build(snapshot, root, asked.variant, asked.first_config)
+    if best.compiles or best.evaluation.out_of_steps:
+        return best
+    candidates = cuda_switches(best.evaluation)
+    for _ in range(limits.CUDA_SWITCHES):
+        if not candidates:
+            break
+        switch, *candidates = candidates
+        so_far = best.variant
+        variant = so_far._replace(defines=(*so_far.defines, switch), cuda_switches=(*so_far.cuda_switches, switch))
+        trial = build(snapshot, root, variant, asked.first_config)
+        if trial.compiles:
+            return trial
+        if "CUDA" in trial.evaluation.languages and "CUDA" not in best.evaluation.languages:
+            best, candidates = trial, cuda_switches(trial.evaluation)
+    return best
+
+
+def uses_cuda(first: CMakeBuild) -> bool:
+    lists_sources = any(sources.get("CUDA") for sources in first.sources.values())
+    return bool("CUDA" in first.evaluation.languages or first.evaluation.findcuda or first.compiles or lists_sources)
+
+
+@query
+def configurations(snapshot: Snapshot, root: str) -> tuple[str, ...]:
+    first, asked = first_build(snapshot, root).evaluation, request(snapshot, root)
+    names = [*USUAL_CONFIGS, asked.config, *first.final(first.root, "CMAKE_CONFIGURATION_TYPES").split(";")]
+    written = {name for directory in first.directories.values() for name in directory.variables if "_FLAGS_" in name}
+    for match in filter(None, map(_CONFIG_VARIABLE.fullmatch, sorted(written.union(first.declared)))):
+        standard = next((name for name in STANDARD_CONFIGS if name.upper() == match[1]), None)
+        if standard:
+            names.append(standard)
+        elif heuristics.may_be_a_config(match[1], STANDARD_CONFIGS):
+            names.append(_as_written(match[1], first.sources.values()))
+    for variant in (*presets(snapshot, root).variants.values(), *asked.trees):
+        names += variant.configs
+    unique: dict[str, str] = {}
+    for name in names:
+        if name and is_certain(name):
+            unique.setdefault(name.upper(), name[:])
+    return tuple(unique.values())[: limits.CONFIGURATIONS]
+
+
+def _as_written(upper: str, sources: Iterable[Source]) -> str:
+    """A configuration's name, in the case that the project uses for it."""
+    words = (word for source in sources for word in re.findall(rf"(?i)(?<!\w){upper}(?!\w)", source.text))
+    return next((word for word in words if word[0].isupper() and not word.isupper()), upper.capitalize())
+
+
+def builds_of(snapshot: Snapshot, root: str, variant: Variant) -> list[CMakeBuild]:
+    return [build(snapshot, root, variant, config) for config in variant.configs or configurations(snapshot, root)]
+
+
+def baseline_builds(snapshot: Snapshot, root: str) -> list[CMakeBuild]:
+    return builds_of(snapshot, root, first_build(snapshot, root).variant)
+
+
+@query
+def _switches(snapshot: Snapshot, root: str) -> tuple[Define, ...]:
+    """Each switch that guards a debug flag, with the value that changes it."""
+    evaluations = dict.fromkeys(own.evaluation for own in baseline_builds(snapshot, root))
+    return tuple(dict.fromkeys(switch for evaluation in evaluations for switch in flag_switches(evaluation)))
+
+
+def _switched_variants(snapshot: Snapshot, root: str) -> list[Variant]:
+    baseline = first_build(snapshot, root).variant
+    return [
+        baseline._replace(origin=Origin.SWITCH, asked_for=False, switch=switch, defines=(*baseline.defines, switch))
+        for switch in _switches(snapshot, root)[: limits.SWITCHES]
+    ]
+
+
+def _presets_by_bearing(snapshot: Snapshot, root: str) -> tuple[list[Variant], list[Variant]]:
+    """Those that touch a debug flag, and those that only set up CUDA. The rest differ in nothing that matters."""
+    if snapshot.settings.preset:
+        return [], []
+    switches = {name for name, _ in _switches(snapshot, root)[: limits.SWITCHES]}
+    toolkit = request(snapshot, root).variant.toolkit
+    with_flags, plain = [], []
+    for variant in presets(snapshot, root).variants.values():
+        settings = (*variant.defines, *variant.environment)
+        if variant.multi_config or any(name in switches or watched_in(value) for name, value in settings):
+            with_flags.append(variant._replace(toolkit=toolkit))
+        elif any(name.startswith(_SETS_UP_CUDA) for name, _ in settings):
+            plain.append(variant._replace(toolkit=toolkit))
+    return with_flags, plain
+
+
+class _Budget:
+    """What the builds of one query have cost, whether or not another query had already paid for them."""
+
+    def __init__(self) -> None:
+        self.spent = 0
+        self._evaluations: set[Evaluation] = set()
+
+    def charge(self, builds: list[CMakeBuild]) -> list[CMakeBuild]:
+        for own in builds:
+            self.spent += _COMMANDS_PER_COMPILE * len(own.compiles)
+            if own.evaluation not in self._evaluations:
+                self._evaluations.add(own.evaluation)
+                self.spent += own.evaluation.steps
+        return builds
+
+
+class AllBuilds(NamedTuple):
+    every: Sequence[CMakeBuild]
+    """The baseline's first, then those of build trees, presets and switches."""
+    judged: Sequence[CMakeBuild]
+    """Those that the user asked about, less those that the project refuses to configure."""
+    evaluations: Sequence[Evaluation]
+    cut_short: bool
+
+
+@query
+def all_builds(snapshot: Snapshot, root: str) -> AllBuilds:
+    first, asked, budget = first_build(snapshot, root), request(snapshot, root), _Budget()
+    builds, cut_short = budget.charge(baseline_builds(snapshot, root)), False
+    # A FATAL_ERROR that every configuration of the baseline meets says nothing about a variant.
+    tolerated = frozenset(builds[0].evaluation.fatal).intersection(*(own.evaluation.fatal for own in builds))
+    if not first.evaluation.out_of_steps and (uses_cuda(first) or asked.trees):
+        with_flags, plain = _presets_by_bearing(snapshot, root)
+        cut_short = len(_switches(snapshot, root)) > limits.SWITCHES
+        for variant in (*asked.trees, *with_flags, *_switched_variants(snapshot, root)):
+            if budget.spent > limits.COMMANDS_IN_ALL_VARIANTS:
+                cut_short = True
+                break
+            builds += budget.charge(builds_of(snapshot, root, variant))
+        for variant in plain:
+            if budget.spent <= limits.COMMANDS_FOR_PLAIN_PRESETS:
+                builds += budget.charge(builds_of(snapshot, root, variant))
+    wanted = asked.config.upper()
+    judged = [own for own in builds if own.evaluation.fatal <= tolerated and wanted in ("", own.config.upper())]
+    return AllBuilds(tuple(builds), tuple(judged), tuple(dict.fromkeys(own.evaluation for own in builds)), cut_short)
+
+
+@query
+def shown_builds(snapshot: Snapshot, root: str) -> tuple[CMakeBuild, ...]:
+    baseline, asked = first_build(snapshot, root).variant, request(snapshot, root)
+    configs = [asked.config] if asked.config else baseline.configs or configurations(snapshot, root)
+    chosen = {config.upper(): (baseline, config) for config in configs}
+    if not asked.overrides_trees:
+        for tree in reversed(asked.trees):
+            for config in tree.configs:
+                if asked.config.upper() in ("", config.upper()) and build(snapshot, root, tree, config).compiles:
+                    chosen[config.upper()] = tree, config
+    return tuple(build(snapshot, root, variant, config) for variant, config in chosen.values())
+
+
+@query
+def switched_builds(snapshot: Snapshot, root: str, config: str) -> tuple[CMakeBuild, ...]:
+    builds, budget = [], _Budget()
+    for variant in _switched_variants(snapshot, root):
+        if budget.spent < limits.COMMANDS_IN_ALL_VARIANTS:
+            builds += budget.charge([build(snapshot, root, variant, config)])
+    return tuple(builds)
+
+
+def builds_without_choices(snapshot: Snapshot, root: str, variant: Variant, config: str) -> Iterator[CMakeBuild]:
+    """The defines that are named for debugging are taken back first."""
+    defaults = {name: value for name, (_, value) in first_build(snapshot, root).evaluation.declared.items()}
+    sources = build(snapshot, root, variant, config).build_files.values()
+    choices = [
+        (name, value)
+        for name, value in variant.defines
+        if not name.startswith("CMAKE_")
+        and "/" not in value
+        and defaults.get(name) != value
+        and any(name in source.text for source in sources)
+    ]
+    choices.sort(key=lambda choice: not heuristics.asks_for_debugging(choice[0]))
+    for choice in choices[: limits.DEFINES_TAKEN_BACK]:
+        defines = tuple(define for define in variant.defines if define != choice)
+        yield build(snapshot, root, variant._replace(origin=Origin.SWITCH, asked_for=False, defines=defines), config)

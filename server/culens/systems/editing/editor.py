@@ -1,0 +1,74 @@
+"""The changes that can be made by looking at the flags alone."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from culens.model import change as changes
+from culens.model.change import Change, Fix, GiveToNvcc
+from culens.systems.editing import architectures
+from culens.systems.editing.words import remove_from_lines
+from culens.text.source import Edit, Span
+from culens.toolchain.arguments import GivenOption
+from culens.toolchain.command_line import CommandLine, Flag
+
+
+class FlagEditor:
+    """Right as it is for plain text. A build system overrides the four small steps, and adds to `propose`."""
+
+    def remove(self, words: Sequence[Span]) -> list[Edit]:
+        return [remove_from_lines(words)]
+
+    def add_before(self, word: Span, flag: str, argument: Flag) -> list[Edit]:
+        """`argument` is how the word gets to the command line, which may decide the separator."""
+        return [Edit(word.just_before, flag + " ")]
+
+    def share_a_statement(self, one: Span, other: Span) -> bool:
+        return True
+
+    def respell_in_list(self, word: Span) -> tuple[Span, str] | None:
+        """The right form of a malformed entry in the build system's own list of architectures."""
+        return None
+
+    def propose(self, change: Change) -> Fix | None:
+        match change:
+            case changes.RemoveFlag():
+                return change.as_fix(self.remove([change.word]))
+            case changes.RemovePassedFlag():
+                words, _ = self.passed_word(change.line, change.option, change.word.text)
+                return change.as_fix(self.remove(words))
+            case changes.AddBeside():
+                return change.as_fix(self.add_before(change.word, change.flag, change.argument))
+            case changes.GiveToNvcc():
+                return change.as_fix(self._give_to_nvcc(change))
+            case changes.RespellArchitectures():
+                return architectures.respell(change, self.respell_in_list)
+            case changes.DropArchitectures():
+                return architectures.drop(change, self.remove)
+        return None
+
+    def passed_word(self, line: CommandLine, option: GivenOption, word: str) -> tuple[list[Span], bool]:
+        """Where a word for a stage was written; with the option that passes it, and True, if that passes no other."""
+        value, name = line.flags[option.value_at].span_of(word), line.flag(option).span
+        if value is None:
+            return [], False
+        if option.passed_on() != [word] or name is None or not self.share_a_statement(name, value):
+            return [value], False
+        if option.at == option.value_at:
+            return [Span(value.source, name.start, value.end)], True
+        return [name, value], True
+
+    def _give_to_nvcc(self, change: GiveToNvcc) -> list[Edit]:
+        words, with_option = self.passed_word(change.line, change.option, change.word.text)
+        passing = change.line.flag(change.option)
+        if not words or passing.span is None:
+            return []
+        source, start, end = words[0].source, words[0].start, words[-1].end
+        if with_option:
+            whole = Span(source, start, end)
+            splits_quotes = whole.text.count('"') % 2
+            return [] if splits_quotes else [Edit(whole, change.flag)]
+        with_comma = Span(source, start - 1, end) if source.text[start - 1] == "," else Span(source, start, end + 1)
+        if "," not in with_comma.text:
+            return []
+        return [*self.add_before(passing.span, change.flag, passing), Edit(with_comma, "")]

@@ -1,0 +1,1 @@
+"""Commands that are written out in full: compilation databases, and nvcc commands in comments."""

@@ -1,0 +1,165 @@
+"""The flags of a compiler command, where each was written, and what they mean together."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from enum import StrEnum
+from itertools import product
+from typing import NamedTuple
+
+from culens import limits
+from culens.queries.files import Files
+from culens.text.pattern import lazy
+from culens.text.source import Span
+from culens.text.traced import Marks, marks_of
+from culens.toolchain import words
+from culens.toolchain.arguments import GivenOption, parse_arguments
+from culens.toolchain.meaning import Device, Meaning, interpret
+from culens.toolchain.options import DEVICE_DEBUG, WITH_VALUE, Effect, spellings
+from culens.toolchain.toolkit import Version
+
+Guard = frozenset[int]
+"""Undecided conditions that must all hold, negative where they must fail. The empty guard always holds."""
+
+ALWAYS: Guard = frozenset()
+_COMPILER = lazy(r"(?:.*[/\\])?(?:(nvcc)|clang(?:\+\+)?(?:-\d+)?)(?:\.exe)?", re.I)
+
+
+class Route(StrEnum):
+    """The way by which a flag gets onto the command line, in terms that hold for any build system."""
+
+    STRING = "in a string that the shell splits"
+    CONFIGURATION = "among the flags of one configuration"
+    LIST = "as an item of a list, which is passed as it is"
+    SOURCE_STRING = "in a string for one source file"
+    SOURCE_LIST = "in a list for one source file"
+    ARCHITECTURES = "made by the build system from a list of architectures"
+    ENVIRONMENT = "added by nvcc itself from the environment"
+    OPTIONS_FILE = "read by nvcc from an options file"
+
+
+class Flag(NamedTuple):
+    """One argument of a command line."""
+
+    text: str
+    marks: Marks = ()
+    via: str = ""
+    """The variable or property that it was taken from. Only its build system may do more with this than show it."""
+    guard: Guard = ALWAYS
+    opaque: bool = False
+    """Only a real configure can tell what stands here, and it may be any flags."""
+    route: Route = Route.STRING
+
+    @classmethod
+    def of(cls, value: str, via: str = "") -> Flag:
+        return cls(value[:], marks_of(value), via)
+
+    @property
+    def span(self) -> Span | None:
+        """Where it was written; None for what the build system adds by itself."""
+        return self.marks[0][1] if self.marks else None
+
+    @property
+    def is_list_item(self) -> bool:
+        return self.route in (Route.LIST, Route.SOURCE_LIST)
+
+    @property
+    def is_for_one_source(self) -> bool:
+        return self.route in (Route.SOURCE_STRING, Route.SOURCE_LIST)
+
+    def span_of(self, word: str) -> Span | None:
+        return next((span for _, span in self.marks if span.text == word), None)
+
+
+UNKNOWN_FLAGS = Flag("\u2026", opaque=True)
+
+
+class CommandLine:
+    """Flags and what they mean together."""
+
+    __slots__ = ("device", "flags", "is_open", "meaning")
+
+    def __init__(self, flags: Sequence[Flag], compiler: str = "nvcc", toolkit: Version = (), broken: bool = False):
+        self.flags = tuple(flags)
+        self.meaning = self._given(ALWAYS, compiler, toolkit)
+        self.is_open = any(
+            flag.opaque and not (at and flags[at - 1].text in WITH_VALUE) for at, flag in enumerate(flags)
+        )
+        """Some part is unknown, so nothing may be called missing."""
+        self.device = Device.ERROR if broken else self._device(compiler, toolkit)
+
+    def _given(self, truths: Guard, compiler: str, toolkit: Version) -> Meaning:
+        texts = [flag.text if flag.guard <= truths and not flag.opaque else "" for flag in self.flags]
+        return interpret(tuple(texts), compiler, toolkit)
+
+    def _device(self, compiler: str, toolkit: Version) -> Device:
+        deciding = [flag.guard for flag in self.flags if flag.guard and words.bears_on_state(flag.text, compiler)]
+        states = {self.meaning.device}
+        if deciding:
+            conditions = sorted({abs(literal) for guard in deciding for literal in guard})
+            if len(conditions) > limits.CONDITIONS_IN_A_COMMAND:
+                return Device.UNKNOWN
+            worlds = product(*((condition, -condition) for condition in conditions))
+            states = {self._given(frozenset(world), compiler, toolkit).device for world in worlds}
+        if len(states) > 1 or (self.is_open and states == {Device.NONE}):
+            return Device.UNKNOWN
+        return states.pop()
+
+    def certain_full_debug(self) -> list[Flag]:
+        """Each `-G` that turns device optimisation off, whichever way the undecided conditions go."""
+        debug = [self.flag(option) for option in self.meaning.full_debug]
+        keeping = spellings(Effect.KEEPS_OPTIMISATION)
+        if debug and any(flag.guard and flag.text.startswith(keeping) for flag in self.flags):
+            return []
+        return debug
+
+    def lacks(self, flag: str) -> bool:
+        """Whether it certainly goes without what -G, or -lineinfo, would give it."""
+        names = ("-G",) if flag in DEVICE_DEBUG else ("-G", "-lineinfo")
+        if self.meaning.compiler == "clang":
+            return self.device is Device.NONE
+        return not (self.is_open or self.device is Device.UNKNOWN or self.meaning.named(*names))
+
+    def flag(self, option: GivenOption) -> Flag:
+        return self.flags[option.at]
+
+    def deciding_flag(self) -> Flag | None:
+        """The flag that gives the device code its state."""
+        if self.meaning.compiler == "clang":
+            return next((flag for flag in reversed(self.flags) if flag.text.startswith("-g")), None)
+        options = self.meaning.full_debug or self.meaning.named("-lineinfo", "-G")
+        return self.flag(options[0]) if options else None
+
+    def watched(self) -> list[tuple[Flag, Span]]:
+        """The debug and profiling words in its flags."""
+        return [(flag, span) for flag in self.flags for _, span in flag.marks if words.is_watched(span.text)]
+
+
+def compiler_named(program: str) -> str | None:
+    """'nvcc' or 'clang', if the path names one."""
+    match = _COMPILER.fullmatch(program)
+    if match is None:
+        return None
+    return "nvcc" if match[1] else "clang"
+
+
+def with_environment_flags(flags: Sequence[Flag], files: Files) -> list[Flag]:
+    """With what nvcc adds by itself."""
+
+    def read(name: str) -> list[Flag]:
+        return [Flag(text, via=name, route=Route.ENVIRONMENT) for text in (files.getenv(name) or "").split()]
+
+    return [*read("NVCC_PREPEND_FLAGS"), *flags, *read("NVCC_APPEND_FLAGS")]
+
+
+def options_and_sources(flags: Sequence[Flag]) -> tuple[list[Flag], list[str], str]:
+    """Splits a compiler's arguments into its flags, its CUDA sources and its output file."""
+    options = parse_arguments([flag.text for flag in flags])
+    as_cuda = any(option.name == "-x" and option.value in ("cu", "cuda") for option in options)
+    suffixes = (".cu", ".c", ".cc", ".cpp", ".cxx") if as_cuda else (".cu",)
+    sources = [option for option in options if not option.name and option.value.endswith(suffixes)]
+    files = sources + [option for option in options if option.name in ("-o", "-c", "-MD", "-MF", "-MT")]
+    taken = {at for option in files for at in (option.at, option.value_at)}
+    output = next((option.value for option in options if option.name == "-o"), "")
+    return [flag for at, flag in enumerate(flags) if at not in taken], [option.value for option in sources], output

@@ -1,0 +1,30 @@
+"""Makes the first snapshot of a workspace."""
+
+from __future__ import annotations
+
+from culens.binary.index import Lookup
+from culens.model.system import BUILD_SYSTEMS, LISTS_EVERY_FLAG, BuildSystem
+from culens.queries.settings import Settings
+from culens.queries.snapshot import BASE, PATHS, SETTINGS, Input, Snapshot
+
+INDEX = Input[Lookup]()
+
+
+def open_workspace(
+    paths: tuple[str, ...],
+    base: str,
+    settings: Settings,
+    systems: tuple[BuildSystem, ...],
+    index: Lookup,
+    lists_every_flag: bool = False,
+) -> Snapshot:
+    return Snapshot.first(
+        {
+            PATHS: paths,
+            BASE: base,
+            SETTINGS: settings,
+            BUILD_SYSTEMS: systems,
+            INDEX: index,
+            LISTS_EVERY_FLAG: lists_every_flag,
+        }
+    )
