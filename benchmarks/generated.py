@@ -53,9 +53,10 @@ def large(root: Path, folders: int, sources: int = 3) -> Path:
             (folder / f"k{index}.cu").write_text(kernel(f"k{number}_{index}"))
         links = " ".join(f"part{other}" for other in chance.sample(range(number), min(number, 2)))
         names = " ".join(f"k{index}.cu" for index in range(sources))
+        fast = "FAST" if number % 3 == 0 else ""
         listing = "file(GLOB sources *.cu)" if number % 4 == 0 else f"set(sources {names})"
         (folder / "CMakeLists.txt").write_text(
-            f"{listing}\ngpu_library(part{number} {'FAST' * (number % 3 == 0)} SOURCES ${{sources}} LINKS {links})\n"
+            f"{listing}\ngpu_library(part{number} {fast} SOURCES ${{sources}} LINKS {links})\n"
             f"target_compile_definitions(part{number} PRIVATE PART={number})\n"
             f"set_target_properties(part{number} PROPERTIES POSITION_INDEPENDENT_CODE ON)\n"
         )

@@ -55,16 +55,15 @@ class Table:
         print(f"{work:<66}{ours:>12}{theirs:>12}{ratio:>9}  {goal}{'' if met else '  MISSED'}", flush=True)
 
     def faster(self, work: str, ours: float, theirs: float, goal: float = 0) -> None:
-        wanted = f"at least {goal:g}" * bool(goal)
+        wanted = f"at least {goal:g}" if goal else ""
         self._row(work, _time(ours), _time(theirs), f"{theirs / ours:.1f}", wanted, theirs / ours >= goal)
 
     def at_most(self, work: str, ours: float, theirs: float, goal: float) -> None:
         self._row(work, _time(ours), _time(theirs), f"{ours / theirs:.2f}", f"at most {goal:g}", ours / theirs <= goal)
 
     def memory(self, work: str, megabytes: float, goal: float = 0) -> None:
-        self._row(
-            work, f"{megabytes:.0f} MB", goal=f"at most {goal:g} MB" * bool(goal), met=not goal or megabytes <= goal
-        )
+        wanted = f"at most {goal:g} MB" if goal else ""
+        self._row(work, f"{megabytes:.0f} MB", goal=wanted, met=not goal or megabytes <= goal)
 
     def time(self, work: str, seconds: float) -> None:
         self._row(work, _time(seconds))

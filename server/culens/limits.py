@@ -6,12 +6,16 @@ _KB, _MB, _GB = 1 << 10, 1 << 20, 1 << 30
 ## Past these, culens says so, and keeps the findings that it could make
 
 COMMANDS = 400_000
-"""Commands and loop turns in one evaluation. Handling a long value counts as several."""
+"""Commands and loop turns in one evaluation. Long values count as several, by the last table."""
 COMMANDS_PER_FILE = 5_000
 """Added to that for each file read. CUTLASS with all its tests needs 231,000 of its 1,100,000, or 720,000 if no
 toolkit version is known."""
 COMMANDS_IN_ALL_VARIANTS = 2_000_000
 """Commands over the variants of one project. Past it, no further variant is started."""
+COMMANDS_PER_COMPILE = 10
+"""What each compile of a variant adds to that count."""
+COMMANDS_BETWEEN_CHECKS = 500
+"""How often an evaluation looks at its budget, and at whether an edit has outdated it."""
 SWITCHES = 16
 """Switches that guard a flag, and are tried."""
 LOOP_TURNS = 50_000
@@ -167,3 +171,20 @@ EXCERPT_WIDTH = 160
 """Characters of a quoted line. A quoted value gets half as many."""
 NAME_WIDTH = 70
 """Characters of a kernel's name in a list."""
+
+## Work that counts as one command
+
+ITEMS_PER_COMMAND = 16
+"""List items, arguments, flags or folder entries that are handled."""
+MATCHES_PER_COMMAND = 4
+"""Matches of a regular expression."""
+VARIABLES_PER_COMMAND = 512
+"""Variables that are copied into a new scope."""
+GUARDED_CHARACTERS_PER_COMMAND = 32
+"""Characters of a value that is read or set under an undecided condition."""
+PARSED_CHARACTERS_PER_COMMAND = 256
+"""Characters of JSON, or of a text in which a regular expression replaces."""
+SEARCHED_CHARACTERS_PER_COMMAND = 1024
+"""Characters that are read from a file, written to one, or searched."""
+COPIED_CHARACTERS_PER_COMMAND = 8192
+"""Characters of a long value that is copied."""

@@ -186,3 +186,11 @@ def test_a_list_of_flags_in_a_preset_is_found_and_fixed(folder):
     assert folder.alarms() == [("mangled-flag", "CMakePresets.json", 1)]
     folder.fix(unsafe=False)
     assert folder.states(preset="p") == {"Release": "lines"}
+
+
+def test_a_flag_in_a_preset_is_found_past_escapes_and_equal_keys(folder):
+    variables = r"""{"CMAKE_BUILD_TYPE": "Release", "-G": "\u0000 \"", "CMAKE_CUDA_FLAGS": "-DA=\"\u00e9\" -G"}"""
+    text = f'{{"version": 3, "configurePresets": [{{"name": "p", "cacheVariables": {variables}}}]}}'
+    folder.cmake("add_library(t kernel.cu)").write("CMakePresets.json", text)
+    (finding,) = folder.findings(select=["device-debug-in-release"])
+    assert (finding.span.start, finding.span.text) == (text.rindex("-G"), "-G")

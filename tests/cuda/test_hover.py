@@ -221,3 +221,9 @@ def test_why_names_the_cmake_line(folder):
 def test_other_build_systems_are_told_their_own_place(folder, name, text, advice):
     folder.write(name, text).sh("nvcc -c kernel.cu")
     assert advice in folder.hover("kernel.cu", "scale(")
+
+
+def test_a_source_that_was_renamed_after_the_build(folder):
+    folder.write("v1.cu", kernel("add")).write("v2.cu", kernel("add"))
+    folder.sh("nvcc -c -lineinfo v1.cu -o app.o && mv v1.cu naive.cu")
+    assert "app.o" in folder.hover("naive.cu", "add(")

@@ -1,6 +1,8 @@
 """Seeded and quick. For a long run: make test ARGS='tests/faults/test_fuzz.py --hypothesis-profile long'."""
 
 import contextlib
+import inspect
+import random
 import re
 import zipfile
 from pathlib import Path
@@ -18,6 +20,7 @@ from culens.report.hover import hover_at
 from culens.rules.suppression import ignoring
 from culens.systems.cmake.commands import HANDLERS
 from culens.systems.cmake.syntax import parse
+from culens.systems.cmake.variants import first_build
 from culens.text.source import Source
 from harness import FINDCUDA, HEADER, Folder, checked
 
@@ -83,6 +86,24 @@ def test_lexer(text):
 def test_commands_with_any_arguments(scratch, calls):
     prelude = "execute_process(OUTPUT_VARIABLE u)\nif(u)\nset(g -G 1)\nendif()\nadd_library(t kernel.cu)\n"
     assert_checks(scratch, HEADER + prelude + "".join(f"{name}({' '.join(arguments)})\n" for name, arguments in calls))
+
+
+ODD_VALUES = ["t", "${u}", "${g}", "-1", "0", "2", "9" * 20, '""', "-G", "L", "g", '"(a"', '"a*"', '[[{"a":[1,{}]}]]', ".", '"a\0b"', "1+"]  # fmt: skip
+
+
+@pytest.mark.parametrize("name", [name for name, handler in sorted(HANDLERS.items()) if handler])
+def test_each_command_with_its_own_keywords(scratch, name):
+    """Words from the command's own module get far deeper into it than any keyword does."""
+    handler, chance = HANDLERS[name], random.Random(name)
+    text = inspect.getsource(inspect.getmodule(getattr(handler, "func", handler)))
+    keywords = sorted(set(re.findall(r'"([A-Z_]{2,})"', text))) or ODD_VALUES
+    calls = ""
+    for number in range(40 * len(keywords) if name in ("string", "list", "file", "cmake_path") else 100):
+        arguments = [chance.choice(keywords if chance.random() < (0.3 if at else 0.7) else ODD_VALUES) for at in range(number % 8)]  # fmt: skip
+        calls += f"function(f)\n{name}({' '.join(arguments)})\nendfunction()\nf(a b)\n"
+    prelude = "execute_process(OUTPUT_VARIABLE u)\nif(u)\nset(g -G 1)\nendif()\nset(L a b)\nadd_library(t kernel.cu)\n"
+    snapshot, _ = with_text(scratch, "CMakeLists.txt", HEADER + prelude + calls)
+    assert first_build(snapshot, str(scratch.path)).evaluation.bugs == {}
 
 
 @given(

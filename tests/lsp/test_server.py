@@ -238,3 +238,18 @@ def test_no_process_is_left_behind(folder, ending):
     os.kill(server.pid, 9) if ending == "kill" else server.stdin.close()
     assert wait_for(0)
     server.wait()
+
+
+async def test_an_edit_to_an_included_file_of_any_name(client, folder):
+    folder.cmake("include(flags.inc)\nadd_library(t kernel.cu)\n--- flags.inc\nadd_compile_options(-G0)\n")
+    path = folder / "flags.inc"
+    await start(client, folder)
+    show(client, path)
+    assert [d.code for d in await until(lambda: alarms(client, path))] == ["removed-flag"]
+    assert "Write -G, for Debug only" in [action.title for action in await actions(client, path)]
+    change(client, path, "add_compile_options(-w)\n")
+    await until(lambda: not alarms(client, path))
+    change(client, path, "add_compile_options(-G)\n", 3)
+    assert [d.code for d in await until(lambda: alarms(client, path))] == ["device-debug-in-release"]
+    change(client, path, "add_compile_options(-G) # culens: ignore[device-debug-in-release]\n", 4)
+    await until(lambda: not alarms(client, path))

@@ -68,7 +68,10 @@ export class Server implements vscode.Disposable {
   private async start(command: string): Promise<void> {
     this.log.info(`Starting ${command}`);
     const options: LanguageClientOptions = {
-      documentSelector: FILES.map((pattern) => ({ scheme: "file", pattern })),
+      documentSelector: [
+        ...FILES.map((pattern) => ({ scheme: "file", pattern })),
+        { scheme: "file", language: "cmake" }, // a project may include a file of any name
+      ],
       outputChannel: this.log,
       initializationOptions: { notifyChanges: true },
       middleware: { workspace: { configuration: ({ items }) => items.map((item) => this.settings(item.scopeUri)) } },

@@ -1,7 +1,5 @@
 """The index cache: SQLite in the user's cache folder. It is never needed, so no failure of it is an error."""
 
-from __future__ import annotations
-
 import contextlib
 import marshal
 import os

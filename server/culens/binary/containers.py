@@ -1,7 +1,5 @@
 """Finds the device code in host files: ELF, PE, COFF, archives and wheels."""
 
-from __future__ import annotations
-
 import os
 import re
 import struct

@@ -3,8 +3,6 @@
 A kernel has line info if a relocation on `.debug_line` names it, and full debug info if one on `.debug_info` does.
 """
 
-from __future__ import annotations
-
 import math
 import re
 import struct

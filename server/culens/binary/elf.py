@@ -1,7 +1,5 @@
 """The section table of a little-endian ELF64 file: a host binary or a cubin."""
 
-from __future__ import annotations
-
 import struct
 from array import array
 from collections.abc import Callable, Container, Iterable, Iterator

@@ -1,7 +1,5 @@
 """Fatbin containers and their entries."""
 
-from __future__ import annotations
-
 import struct
 import threading
 from collections.abc import Iterator

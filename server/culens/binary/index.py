@@ -1,7 +1,5 @@
 """Keeps what has been read from binaries, for as long as they do not change."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 

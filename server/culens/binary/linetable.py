@@ -1,7 +1,5 @@
 """The DWARF 2 line table of a cubin, with NVIDIA's extension for inlined calls."""
 
-from __future__ import annotations
-
 import posixpath
 import struct
 from bisect import bisect_right

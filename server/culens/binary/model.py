@@ -1,7 +1,5 @@
 """What the index knows about a built file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Kernel names: demangled, taken apart, and shortened for people."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """PTX text. A kernel has line info if its body has a `.loc`."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Collection, Iterator

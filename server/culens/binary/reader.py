@@ -1,7 +1,5 @@
 """Reads a binary's kernels; and, on demand, their lines and resources."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Callable, Collection, Iterator

@@ -1,7 +1,5 @@
 """Reads binaries in another process, so that a large one neither delays the editor nor takes it down."""
 
-from __future__ import annotations
-
 import os
 import struct
 import subprocess

@@ -1,7 +1,5 @@
 """The options."""
 
-from __future__ import annotations
-
 import argparse
 from functools import partial
 

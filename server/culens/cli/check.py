@@ -1,7 +1,5 @@
 """culens --check, with --fix and --diff."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from collections.abc import Sequence
 
@@ -11,7 +9,6 @@ from culens.cli.status import CLEAN, FAILED, FOUND
 from culens.discovery.layout import layout
 from culens.fixes.applying import Fixed, fix_all
 from culens.fixes.offering import FindingWithFixes, check_with_fixes
-from culens.fixes.writing import rewrite
 from culens.queries.settings import LEVELS
 from culens.queries.snapshot import Snapshot
 from culens.report import findings as report
@@ -28,6 +25,8 @@ def check(options: Namespace, console: Console) -> int:
     if options.fix or options.diff:
         fixed = _fix(snapshot, options.unsafe_fixes)
         if not options.diff:
+            from culens.fixes.writing import rewrite
+
             rewrite(fixed.changes)
         snapshot = fixed.snapshot
     findings, bugs = check_with_fixes(snapshot, "")

@@ -1,7 +1,5 @@
 """culens --flags."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 
 from culens import limits

@@ -1,7 +1,5 @@
 """culens --kernels."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 
 from culens.cli.console import Console

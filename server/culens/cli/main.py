@@ -1,7 +1,5 @@
 """The entry point. Everything beyond the arguments is imported when it is needed."""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys

@@ -1,7 +1,5 @@
 """--require: a gate on the state of every kernel."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 
 from culens import limits

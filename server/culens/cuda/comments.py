@@ -1,7 +1,5 @@
 """nvcc commands written in comments, as single-file programs often have."""
 
-from __future__ import annotations
-
 import re
 
 from culens import limits

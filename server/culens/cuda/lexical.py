@@ -1,7 +1,5 @@
 """Tells code from comments, strings and preprocessor lines."""
 
-from __future__ import annotations
-
 import re
 
 from culens import limits

@@ -1,7 +1,5 @@
 """The macros that mark device code or make kernels."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Finds kernels, functions and lambdas by their braces. It needs no parser, and half-typed code does not stop it."""
 
-from __future__ import annotations
-
 import re
 from enum import StrEnum
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """One walk over the workspace: where its build files, sources, build trees and binaries lie."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatch

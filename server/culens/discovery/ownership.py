@@ -1,7 +1,5 @@
 """Whose files are whose: other people's code in the workspace, and the folders in which nothing is run."""
 
-from __future__ import annotations
-
 import os
 import re
 

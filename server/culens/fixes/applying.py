@@ -1,7 +1,5 @@
 """Applies fixes in memory until nothing changes."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Asks the build systems for the edits behind a finding's changes. Diagnostics never wait for this."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import NamedTuple

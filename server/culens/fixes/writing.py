@@ -1,7 +1,5 @@
 """The one place where a user's file is written."""
 
-from __future__ import annotations
-
 import codecs
 import os
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Between the protocol's positions, URIs and edits, and ours."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The answers to requests: functions of one snapshot, safe to run on any thread."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
@@ -19,6 +17,7 @@ from culens.rules.check import Bug
 from culens.rules.suppression import ignoring
 from culens.text.paths import CUDA_SUFFIXES, is_code, is_under
 from culens.text.source import Edit, Source, Span
+from culens.workspace.projects import build_syntax_of
 
 FIX_ALL = "source.fixAll.culens"
 
@@ -58,8 +57,7 @@ def code_actions(
     report_bug: Callable[[Bug], None],
 ) -> list[types.CodeAction]:
     kinds = [str(getattr(kind, "value", kind)) for kind in params.context.only or ()]
-    is_plain_cpp = is_code(source.path) and not source.path.lower().endswith(CUDA_SUFFIXES)
-    if is_plain_cpp and not (params.context.diagnostics or kinds):  # editors ask at every move of the cursor
+    if not (params.context.diagnostics or kinds) and _is_plain_cpp(snapshot, source):  # asked at every cursor move
         return []
     findings, bugs = check_with_fixes(snapshot, source.path)
     for bug in bugs:
@@ -76,6 +74,12 @@ def code_actions(
     elif actions and safe > 1:
         actions += _fix_all(snapshot, source, convert, types.CodeActionKind.QuickFix)
     return actions
+
+
+def _is_plain_cpp(snapshot: Snapshot, source: Source) -> bool:
+    """The name does not settle it: a project may include `flags.inc` as a build file."""
+    has_its_name = is_code(source.path) and not source.path.lower().endswith(CUDA_SUFFIXES)
+    return has_its_name and build_syntax_of(snapshot, source) is None
 
 
 def _at(findings: Sequence[FindingWithFixes], place: Span) -> list[FindingWithFixes]:

@@ -1,7 +1,5 @@
 """One client's documents and diagnostics. Its methods run on the event loop, except those of `Listener`."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import os

@@ -1,7 +1,5 @@
 """What a rule wants to become true. The project's build system turns a change into edits."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -25,7 +23,7 @@ class Change(Frozen):
     safe: bool
     project: str = ""
     """The `path` of the project that is asked for the edits."""
-    otherwise: Change | None = None
+    otherwise: "Change | None" = None
     """What to offer instead if the project has no edits for this."""
 
     def as_fix(self, edits: Iterable[Edit]) -> Fix:

@@ -1,7 +1,5 @@
 """Compiles, and the builds that they make up."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -128,10 +126,10 @@ def by_target(compiles: Iterable[Compile]) -> dict[str, list[Compile]]:
 
 def left_without_lines(compiles: Sequence[Compile], linked_by: Callable[[str], Iterable[str]]) -> dict[str, Compile]:
     """Each target without line info that one with line info links, and a compile of the latter."""
-    pending = [(c.target, c) for c in compiles if c.device.has_lines and not c.chosen_per_file]
     found: dict[str, Compile] = {}
-    if not pending or all(compile.device is not Device.NONE for compile in compiles):
+    if all(compile.device is not Device.NONE for compile in compiles):
         return found
+    pending = [(c.target, c) for c in compiles if c.device.has_lines and not c.chosen_per_file]
     targets, seen = by_target(compiles), {target for target, _ in pending}
     for target, consumer in pending:
         for linked in linked_by(target):

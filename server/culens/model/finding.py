@@ -1,7 +1,5 @@
 """What a rule yields."""
 
-from __future__ import annotations
-
 from enum import StrEnum
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What culens could not judge."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from culens.text.source import Span

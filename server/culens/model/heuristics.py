@@ -4,8 +4,6 @@ A guess may keep a finding back or order what is tried. It takes the one name or
 message or a label that holds it.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """Runs a test on command lines, so that one written word gives one result."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 

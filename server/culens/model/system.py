@@ -1,7 +1,5 @@
 """What a build system supplies. The rest of culens knows build systems through these classes alone."""
 
-from __future__ import annotations
-
 import os
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Where a debug or profiling flag goes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from culens.model.compile import Compile

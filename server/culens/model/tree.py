@@ -1,7 +1,5 @@
 """Build trees, and what they record."""
 
-from __future__ import annotations
-
 import os
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence

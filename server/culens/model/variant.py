@@ -1,7 +1,5 @@
 """One way to set a project up."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple

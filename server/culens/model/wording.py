@@ -1,7 +1,5 @@
 """Phrases that several messages use."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from culens.model.compile import Compile

@@ -1,7 +1,5 @@
 """One look at the disk and the environment."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Callable
@@ -47,7 +45,7 @@ def stamp(path: str) -> Stamp | None:
 def read_bytes(path: str, most: int) -> bytes | None:
     """The caller has made sure that it is a regular file: opening a pipe would wait for ever."""
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             return file.read(most)
     except OSError:
         return None
@@ -63,7 +61,7 @@ def _folder_modified(folder: str) -> int:
 class Disk:
     """Each question is put to the system once, so every query of a snapshot gets the same answer."""
 
-    def __init__(self, previous: Disk | None = None) -> None:
+    def __init__(self, previous: "Disk | None" = None) -> None:
         self._answers: dict[tuple[Callable[[str], Any], str], Any] = {}
         self._texts: dict[str, Source | None] = {}
         self._listings: dict[str, Listing] = {}

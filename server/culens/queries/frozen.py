@@ -1,7 +1,5 @@
 """Makes results read-only, since threads and later snapshots share them."""
 
-from __future__ import annotations
-
 from types import MappingProxyType
 from typing import Any, NoReturn, Self, dataclass_transform
 

@@ -1,7 +1,5 @@
 """Keeps the results of queries, and decides which of them are still good after a change."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """The versions of the programs on PATH. These are the only programs that culens runs."""
 
-from __future__ import annotations
-
 import os
 import re
 from contextlib import suppress

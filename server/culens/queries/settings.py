@@ -1,7 +1,5 @@
 """What the user can ask for, in the same words in a settings file, on the command line and in the editor."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping
@@ -37,7 +35,7 @@ class Settings(NamedTuple):
     inlay_hints: bool = True
     cache: bool = True
 
-    def updated(self, values: Mapping[str, Any], folder: str, origin: str) -> Settings:
+    def updated(self, values: Mapping[str, Any], folder: str, origin: str) -> "Settings":
         """Keys are in kebab or camel case. Relative paths start at `folder`; `origin` names the place for errors."""
         changes = {}
         for key, value in values.items():

@@ -1,7 +1,5 @@
 """What is said about a flag or a target in a build file."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """A few lines of text that read well both plain and as Markdown."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

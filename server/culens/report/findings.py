@@ -1,8 +1,5 @@
 """Findings as text, JSON and GitHub annotations."""
 
-from __future__ import annotations
-
-import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -31,6 +28,8 @@ def location(snapshot: Snapshot, span: Span) -> dict[str, Any]:
 
 
 def as_json(snapshot: Snapshot, findings: Sequence[FindingWithFixes]) -> str:
+    import json
+
     rows = [
         {
             "rule": finding.rule,
@@ -55,12 +54,16 @@ def as_concise(snapshot: Snapshot, findings: Sequence[FindingWithFixes], style: 
     return (f"{_heading(snapshot, finding, style)} {printable(finding.message)}" for finding, _ in findings)
 
 
-def as_text(snapshot: Snapshot, findings: Sequence[FindingWithFixes], style: Style, width: int) -> Iterator[str]:
+def _wrapped(message: str, width: int) -> list[str]:
     import textwrap
 
+    return textwrap.wrap(message, width, break_long_words=False, break_on_hyphens=False)
+
+
+def as_text(snapshot: Snapshot, findings: Sequence[FindingWithFixes], style: Style, width: int) -> Iterator[str]:
     for finding, fixes in findings:
         yield _heading(snapshot, finding, style)
-        wrapped = textwrap.wrap(finding.message, width - 2, break_long_words=False, break_on_hyphens=False)
+        wrapped = _wrapped(finding.message, width - 2)
         yield from ("  " + printable(line) for line in wrapped)
         yield from _excerpt(finding.span, style, finding.severity)
         for span, message in finding.related:

@@ -1,7 +1,5 @@
 """What each CUDA source gets, as a table and as JSON."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The verdict in a few words, for an inlay hint after each kernel's name."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

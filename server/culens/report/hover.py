@@ -1,7 +1,5 @@
 """The hover at any place in any file."""
 
-from __future__ import annotations
-
 from culens.queries.snapshot import Snapshot
 from culens.report.build_file_hover import hover_in_build_file
 from culens.report.document import Hover

@@ -1,7 +1,5 @@
 """The last lines of a kernel's hover: its resources, and the GPUs that it runs on."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """What is said about a kernel, or about a device function, at its name."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from culens import limits

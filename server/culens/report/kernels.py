@@ -1,7 +1,5 @@
 """Every kernel copy, as tables and as JSON."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -111,12 +109,11 @@ def _counts(binary: Binary, names: NameFilter) -> dict[str, Counter[Device]]:
 
 
 def summary_as_json(snapshot: Snapshot, binaries: Sequence[Binary], names: NameFilter) -> str:
-    rows = [
-        {"binary": snapshot.name(binary.path), "arch": arch, "device": device, "copies": number}
-        for binary in binaries
-        for arch, counts in _counts(binary, names).items()
-        for device, number in counts.items()
-    ]
+    rows = []
+    for binary in binaries:
+        name = snapshot.name(binary.path)
+        for arch, counts in _counts(binary, names).items():
+            rows += [{"binary": name, "arch": arch, "device": device, "copies": n} for device, n in counts.items()]
     return json.dumps({"summary": rows}, indent=2)
 
 

@@ -1,7 +1,5 @@
 """The rules' own documentation, for `--explain` and for docs/rules.md."""
 
-from __future__ import annotations
-
 from culens.model.system import BuildSystem
 from culens.rules import registry
 

@@ -1,7 +1,5 @@
 """The builds and kernels of a workspace as plain data, for an editor's status bar and lists."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from culens.binary.model import NONE

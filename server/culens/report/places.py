@@ -1,7 +1,5 @@
 """Where culens looked, for the messages that say it found nothing."""
 
-from __future__ import annotations
-
 from culens.discovery.layout import layout
 from culens.queries.snapshot import Snapshot
 

@@ -1,7 +1,5 @@
 """Findings as SARIF 2.1.0."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """What is said in a CUDA source: about the function that is named under the cursor, or about the line."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 

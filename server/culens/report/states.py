@@ -1,7 +1,5 @@
 """How a device state is put into words."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from culens.toolchain.meaning import Device

@@ -1,7 +1,5 @@
 """The lines that close the report of a check."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 

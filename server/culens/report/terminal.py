@@ -1,7 +1,5 @@
 """Text for terminals and logs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from culens.text.pattern import lazy

@@ -1,7 +1,5 @@
 """Why a kernel has the state that it has, and what the flags predict for one that is not built."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from culens import limits

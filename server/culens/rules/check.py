@@ -1,7 +1,5 @@
 """Runs the rules on a snapshot."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -12,8 +12,6 @@ cmake -B build -GNinja -DCMAKE_BUILD_TYPE=Release && NVCC_APPEND_FLAGS=-G ninja 
 There is no automatic fix: remove the flag where it comes from, and rebuild from clean.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from culens.binary.model import DEBUG

@@ -17,8 +17,6 @@ target_compile_options(kernels PRIVATE $<$<NOT:$<CONFIG:Debug>>:-lineinfo> $<$<C
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from culens.model import wording

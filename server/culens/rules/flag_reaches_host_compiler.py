@@ -18,8 +18,6 @@ target_compile_options(app PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:Deb
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from culens.model import wording

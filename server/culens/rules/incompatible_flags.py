@@ -23,8 +23,6 @@ add_library(kernels kernel.cu)
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -12,8 +12,6 @@ nvcc -c kernel.cu && nvcc -c -lineinfo main.cu && nvcc kernel.o main.o -o app
 If CMake built the binary, the fix (safe) adds `-lineinfo` to the kernel's target.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from culens.binary.model import DEBUG, LINES, NONE

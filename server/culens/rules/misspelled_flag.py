@@ -18,8 +18,6 @@ target_compile_options(kernels PRIVATE -lineinfo)
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from culens.model import wording

@@ -13,8 +13,6 @@ nvcc -c -Xcompiler -fPIC -lineinfo a.cu && nvcc -c -Xcompiler -fPIC b.cu && nvcc
 If CMake built the binary, the fix (safe) adds `-lineinfo` to the target that lacks it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from culens.binary.model import DEBUG, LINES, NONE, Copy

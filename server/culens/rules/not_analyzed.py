@@ -13,8 +13,6 @@ target_compile_options(kernels PRIVATE ${extra})
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from culens.model.finding import Finding, Severity

@@ -23,8 +23,6 @@ target_link_libraries(app PRIVATE filters)
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from culens.model import wording

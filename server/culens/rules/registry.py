@@ -1,11 +1,9 @@
 """The rules, by name. A rule is a module named after it, here or in a build system's package of rules, or in both."""
 
-from __future__ import annotations
-
-import importlib
-import importlib.util
+import os
 from collections.abc import Iterable, Iterator
 from functools import cache
+from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
 
@@ -84,8 +82,15 @@ def rule(name: str, systems: Iterable[BuildSystem]) -> Rule:
 
 @cache
 def _loaded(name: str, packages: tuple[str, ...]) -> Rule:
-    paths = [f"{package}.{name.replace('-', '_')}" for package in packages]
-    modules = [importlib.import_module(path) for path in paths if importlib.util.find_spec(path)]
+    module = name.replace("-", "_")
+    modules = [import_module(f"{package}.{module}") for package in packages if module in _modules_in(package)]
     if not modules:
-        raise LookupError(f"the rule {name} has none of the modules {', '.join(paths)}")
+        raise LookupError(f"the rule {name} has no module {module} in {' or '.join(packages)}")
     return Rule(name, tuple(modules))
+
+
+@cache
+def _modules_in(package: str) -> frozenset[str]:
+    """One listing is far quicker than a failed import for each rule that lives elsewhere."""
+    (folder,) = import_module(package).__path__
+    return frozenset(name.removesuffix(".py") for name in os.listdir(folder))  # noqa: TID251

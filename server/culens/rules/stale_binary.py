@@ -13,8 +13,6 @@ nvcc -c -lineinfo kernel.cu && echo '// edited' >> kernel.cu
 There is no automatic fix: rebuild.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from culens.binary.model import NONE

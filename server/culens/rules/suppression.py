@@ -1,7 +1,5 @@
 """`# culens: ignore[rule]`, and `//` for it in CUDA sources."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -11,8 +11,6 @@ mkdir ../ci && cp kernel.cu ../ci && (cd ../ci && nvcc -c -lineinfo kernel.cu) &
 ```
 """
 
-from __future__ import annotations
-
 import os
 import posixpath
 from collections.abc import Iterator

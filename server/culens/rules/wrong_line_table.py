@@ -9,8 +9,6 @@ past the end of the kernel.
 There is no automatic fix: compile every file that uses the kernel with the same flags.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """JSON whose strings remember where they were written."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Regular expressions that are compiled on first use. Compiling them all would be a third of the start-up time."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, AnyStr, cast
 

@@ -1,7 +1,5 @@
 """A file's text, and places in it."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
@@ -46,7 +44,7 @@ class Source:
         line = bisect_right(self.line_starts, offset) - 1
         return line, offset - self.line_starts[line]
 
-    def line_span(self, line: int) -> Span:
+    def line_span(self, line: int) -> "Span":
         """A line without its line end. Past the last line, the empty span at the end of the text."""
         if line >= len(self.line_starts):
             return Span(self, len(self.text), len(self.text))
@@ -61,7 +59,7 @@ class Span(NamedTuple):
     end: int
 
     @classmethod
-    def of_file(cls, path: str) -> Span:
+    def of_file(cls, path: str) -> "Span":
         """Stands for a file that has no text to point into, such as a binary."""
         return cls(Source(path, ""), 0, 0)
 
@@ -88,12 +86,12 @@ class Span(NamedTuple):
         return self.source.position(self.start)[1] + 1
 
     @property
-    def just_before(self) -> Span:
+    def just_before(self) -> "Span":
         """The empty span at its start, where an edit inserts."""
         return Span(self.source, self.start, self.start)
 
     @property
-    def just_after(self) -> Span:
+    def just_after(self) -> "Span":
         return Span(self.source, self.end, self.end)
 
     @property
@@ -105,11 +103,11 @@ class Span(NamedTuple):
     def holds(self, offset: int) -> bool:
         return self.start <= offset < self.end
 
-    def part(self, start: int, end: int) -> Span:
+    def part(self, start: int, end: int) -> "Span":
         """A range of its text."""
         return Span(self.source, self.start + start, self.start + end)
 
-    def overlaps(self, other: Span) -> bool:
+    def overlaps(self, other: "Span") -> bool:
         return self.source is other.source and self.start < other.end and other.start < self.end
 
 

@@ -3,8 +3,6 @@
 Only words worth pointing at carry a mark. Everything else stays a plain `str`, which keeps evaluation fast.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from culens.text.source import Span

@@ -1,7 +1,5 @@
 """Parses nvcc's arguments by the table of options."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

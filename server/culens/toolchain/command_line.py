@@ -1,7 +1,5 @@
 """The flags of a compiler command, where each was written, and what they mean together."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from enum import StrEnum
@@ -52,7 +50,7 @@ class Flag(NamedTuple):
     route: Route = Route.STRING
 
     @classmethod
-    def of(cls, value: str, via: str = "") -> Flag:
+    def of(cls, value: str, via: str = "") -> "Flag":
         return cls(value[:], marks_of(value), via)
 
     @property

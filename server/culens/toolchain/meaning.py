@@ -1,7 +1,5 @@
 """What a command line does to the device code."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from enum import StrEnum

@@ -1,8 +1,7 @@
 """The one table of compiler options. Whatever else is known about an option by name is derived from it."""
 
-from __future__ import annotations
-
 from enum import Enum, StrEnum, auto
+from functools import cache
 from typing import NamedTuple
 
 
@@ -217,6 +216,7 @@ OPTIONS = (
 )
 
 
+@cache
 def spellings(*effects: Effect, tool: str = "nvcc") -> tuple[str, ...]:
     """Every way to ask a tool for one of these effects, the usual one first."""
     options = [option for option in OPTIONS if option.effect in effects and option.tool == tool]

@@ -1,7 +1,5 @@
 """`--options-file`, which makes nvcc read more arguments from a file."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from culens import limits

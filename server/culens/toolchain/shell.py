@@ -1,7 +1,5 @@
 """Splits a command line as a shell would. `shlex` would lose the marks, and is far slower."""
 
-from __future__ import annotations
-
 import os
 import re
 

@@ -1,7 +1,5 @@
 """CUDA toolkits: which one is in use, and which architectures each accepts."""
 
-from __future__ import annotations
-
 import re
 
 Version = tuple[int, ...]

@@ -1,9 +1,7 @@
 """Which words of a text are flags, and which of those are about debugging and profiling."""
 
-from __future__ import annotations
-
-import re
 from functools import lru_cache
+from operator import itemgetter
 
 from culens import limits
 from culens.text.pattern import lazy
@@ -24,7 +22,7 @@ from culens.toolchain.options import (
 CLANG_DEBUG_LEVEL = lazy(r"-g(?:gdb)?\d?|-gdwarf.*")
 """Unlike nvcc, clang applies these to device code too."""
 
-_DASHES = "-\u2010-\u2015\u2212"  # web pages turn a hyphen into any of these
+_DASHES = "-\u2010\u2011\u2012\u2013\u2014\u2015\u2212"  # web pages turn a hyphen into any of these
 _WORD = lazy(
     rf"""(?<![^\s;:,="'>\[])(?:[{_DASHES}]+[A-Za-z][^\s;,>"'$=\\\]]*"""
     r"""|(?:(?:sm|compute|lto)_?\d[\w.]*|(?:\d{2,3}|\d{1,2}\.\d)[af]?(?:-real|-virtual|\+PTX)?)(?![^\s;,>"'\]]))"""
@@ -62,10 +60,12 @@ def intended_spelling(word: str) -> str | None:
     """The debug or profiling flag that `word` misspells."""
     if word in DEVICE_FLAGS or word == "-llineinfo":
         return None
-    if not re.fullmatch(rf"(?!-[DIUW])[{_DASHES}][{_DASHES}\w=]*", word):
+    name, dashes = word.partition("=")[0], tuple(_DASHES)
+    if not word.startswith(dashes) or word.startswith(("-D", "-I", "-U", "-W")):
         return None
-    name = word.partition("=")[0]
-    if re.fullmatch(f"[{_DASHES}]+G", name):
+    if not all(character.isalnum() or character in _DASHES + "_=" for character in word):
+        return None
+    if name.lstrip(_DASHES) == "G":
         return "-G"
     letters = squashed(name)
     return next((flag for known, flag in _BY_LETTERS.items() if one_typo_apart(letters, known)), None)
@@ -114,6 +114,11 @@ def literal(source: Source, start: int, end: int) -> str:
 
 def watched_in(value: str) -> list[Span]:
     return [span for _, span in value.marks if type(span) is _Watched] if type(value) is Traced else []
+
+
+def has_watched(value: str) -> bool:
+    """Quicker than `watched_in` for a long list, such as that of all architectures."""
+    return type(value) is Traced and _Watched in map(type, map(itemgetter(1), value.marks))
 
 
 def watched_offsets(source: Source) -> list[int]:

@@ -1,7 +1,5 @@
 """The workspace's binaries, grouped into builds."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType

@@ -1,7 +1,5 @@
 """The workspace's CUDA sources, scanned with the macros that their headers define."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping, Sequence

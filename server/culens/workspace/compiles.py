@@ -1,7 +1,5 @@
 """Every compile of the workspace, whichever build system tells of it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import TypeVar

@@ -1,7 +1,5 @@
 """From a kernel's copy in a binary to its definition in the sources."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
 

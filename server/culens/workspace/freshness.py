@@ -1,7 +1,5 @@
 """Whether a binary still stands for its sources and its flags."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """All that could not be read or followed, in one list."""
 
-from __future__ import annotations
-
 from culens import limits
 from culens.discovery.layout import layout
 from culens.model.gap import Gap

@@ -1,7 +1,5 @@
 """What is read from a binary only when it is asked for: the lines that have code, and a kernel's resources."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -4,8 +4,6 @@ Edits arrive on the caller's thread and only swap a snapshot. One thread checks 
 the disk, by polling, since not every editor can, and has binaries read in a worker process.
 """
 
-from __future__ import annotations
-
 import gc
 import os
 import threading

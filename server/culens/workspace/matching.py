@@ -1,7 +1,5 @@
 """From a kernel or a device function in the sources to its copies in the binaries."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Makes the first snapshot of a workspace."""
 
-from __future__ import annotations
-
 from culens.binary.index import Lookup
 from culens.model.system import BUILD_SYSTEMS, LISTS_EVERY_FLAG, BuildSystem
 from culens.queries.settings import Settings

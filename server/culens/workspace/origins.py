@@ -1,7 +1,5 @@
 """What the build files say now about the build that a binary came from."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 

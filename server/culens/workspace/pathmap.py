@@ -1,7 +1,5 @@
 """Maps the source paths that a binary records to files here."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """The projects of all build systems, and the way back from a compile to its project."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from types import MappingProxyType
 

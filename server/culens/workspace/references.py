@@ -1,7 +1,5 @@
 """Which kernel or device function a word in a CUDA source stands for."""
 
-from __future__ import annotations
-
 import re
 
 from culens import limits

@@ -1,9 +1,8 @@
 """Tells overloads and specialisations apart, by comparing a definition with a demangled symbol."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from culens.binary.names import Name
@@ -50,6 +49,7 @@ def _fit(kernel: Function, name: Name) -> _Fit | None:
     return _Fit(name.scope == kernel.scope, same_count, specialisation, agreeing)
 
 
-def _type_words(parameter: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def _type_words(parameter: str) -> frozenset[str]:
     text = re.sub(r"unsigned\s+int\b", "unsigned", parameter.partition("=")[0]).replace("[", "*")
-    return set(re.findall(r"\w+|[*&]", _QUALIFIERS.sub(" ", text)))
+    return frozenset(re.findall(r"\w+|[*&]", _QUALIFIERS.sub(" ", text)))

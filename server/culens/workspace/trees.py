@@ -1,7 +1,5 @@
 """The build trees of all build systems."""
 
-from __future__ import annotations
-
 from culens.model.system import BUILD_SYSTEMS
 from culens.model.tree import BuildTree, leading_first
 from culens.queries.snapshot import Snapshot, query

@@ -1,7 +1,5 @@
 """What the two rules about an absent flag share."""
 
-from __future__ import annotations
-
 from collections.abc import Container
 
 from culens.model.compile import Build

@@ -1,7 +1,5 @@
 """Changes that several rules ask for."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from culens.model.change import (

@@ -1,7 +1,5 @@
 """What the rules on binaries share."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from culens.binary.model import Copy, copies

@@ -1,7 +1,5 @@
 """A command's arguments: split exactly as CMake does, and compiled into literal pieces and references."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 
@@ -23,14 +21,13 @@ _ESCAPES = {"\\t": "\t", "\\n": "\n", "\\r": "\r", "\\;": "\\;", "\\\n": "", "\\
 _LINE_END = lazy(r"\r?\n")
 _LIST_SPECIAL = lazy(r"\\;|[\[\];]")
 
+Template = tuple["str | Reference", ...]
+
 
 class Reference(NamedTuple):
     domain: str
     """'ENV', 'CACHE', or empty for a normal variable."""
     name: str | Template
-
-
-Template = tuple[str | Reference, ...]
 
 
 class Argument:
@@ -45,11 +42,16 @@ class Argument:
         """What it expands to, if it holds no reference."""
         self.variable: str | None = None
         """The name, if it is one plain reference and nothing else."""
+        self.template: Template
+        if source.text[start:end].isidentifier():  # a keyword or a name, as half of all arguments are
+            word = literal(source, start, end)
+            self.template, self.items = (word,), [word]
+            return
         _, first, last = self.content
         if kind == "bracket":
             if line_end := _LINE_END.match(source.text, first):  # CMake drops one that follows the bracket
                 first = line_end.end()
-            self.template: Template = (join("\n", split(literal(source, first, last), "\r\n")),)
+            self.template = (join("\n", split(literal(source, first, last), "\r\n")),)
         else:
             self.template = compile_template(source, first, last)
         part = self.template[0] if self.template else ""

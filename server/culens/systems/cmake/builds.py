@@ -1,7 +1,5 @@
 """One build of one project: what the user asked for, the evaluation, and the generate step."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -12,14 +10,13 @@ from culens.model.system import LISTS_EVERY_FLAG
 from culens.model.variant import Origin, Variant
 from culens.queries.files import Files
 from culens.queries.snapshot import Snapshot, query
-from culens.systems.cmake.buildtree.correction import corrected
-from culens.systems.cmake.buildtree.tree import read_tree, trees
 from culens.systems.cmake.commands.project import given_value
 from culens.systems.cmake.compiles import CMakeBuild, CMakeCompile, Groundwork
 from culens.systems.cmake.evaluate import evaluate
 from culens.systems.cmake.evaluation import Host
 from culens.systems.cmake.generate import generate, lay_groundwork
 from culens.systems.cmake.presets import presets
+from culens.systems.cmake.trees import tree_at, trees
 from culens.toolchain.toolkit import parse_version
 
 
@@ -94,6 +91,8 @@ def build(snapshot: Snapshot, root: str, variant: Variant, config: str) -> CMake
     def correct(predicted: list[CMakeCompile]) -> list[CMakeCompile]:
         if variant.origin is not Origin.BUILD_TREE:
             return predicted
-        return corrected(snapshot, read_tree(snapshot, variant.build_dir), groundwork.evaluation, config, predicted)
+        from culens.systems.cmake.buildtree.correction import corrected
+
+        return corrected(snapshot, tree_at(snapshot, variant.build_dir), groundwork.evaluation, config, predicted)
 
     return generate(snapshot.files, groundwork, config, LISTS_EVERY_FLAG(snapshot), correct)

@@ -1,7 +1,5 @@
 """The variables and properties through which CMake takes flags. A flag's `via` is one of these names."""
 
-from __future__ import annotations
-
 from enum import StrEnum
 
 from culens.model import heuristics

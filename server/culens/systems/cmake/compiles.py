@@ -1,7 +1,5 @@
 """The model's compiles and builds, with what CMake's own rules and fixes need to know besides."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, cast
 

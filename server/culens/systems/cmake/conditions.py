@@ -1,7 +1,5 @@
 """The conditions of `if` and `while`, in three-valued logic."""
 
-from __future__ import annotations
-
 import operator
 import os
 import re

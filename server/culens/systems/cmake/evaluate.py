@@ -1,7 +1,5 @@
 """One configure of one project, in thought."""
 
-from __future__ import annotations
-
 import sys
 
 from culens.model.variant import Variant

@@ -1,7 +1,5 @@
 """A project as CMake's own rules and fixes see it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 
 from culens.queries.snapshot import Snapshot

@@ -1,11 +1,10 @@
 """What an evaluation leaves behind: directories, targets, and the history of the flags."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from culens.model.variant import Variant
@@ -18,6 +17,7 @@ from culens.toolchain.command_line import ALWAYS, Guard
 from culens.toolchain.toolkit import Version
 
 LISTS_NAME = "CMakeLists.txt"
+CACHE_NAME = "CMakeCache.txt"
 
 Properties = dict[str, list[str]]
 """Each value is kept as the entries that were appended, since CMake evaluates them one by one."""
@@ -32,6 +32,43 @@ class Host(NamedTuple):
     stop_if_outdated: Callable[[], None] = lambda: None
     with_includes: bool = False
     """Follow include folders too. They never bear on a finding."""
+
+
+@lru_cache(maxsize=16384)
+def _resolved(folder: str, path: str) -> str:
+    """Every variant and every keystroke asks again, for each source."""
+    return os.path.normpath(os.path.join(folder, path))
+
+
+class Directory:
+    def __init__(self, source_dir: str, binary_dir: str, parent: "Directory | None", entered: "Site | None") -> None:
+        self.source_dir = source_dir
+        self.binary_dir = binary_dir
+        self.parent = parent
+        self.entered = entered
+        self.variables: dict[str, str] = {}
+        self.properties: Properties = {}
+        self.source_properties: dict[str, Properties] = {}
+        self.targets: list[Target] = []
+        self.children: list[Directory] = []
+        self.included: set[str] = set()
+        self.deferred: list[tuple[Command, list[str]]] = []
+        self.has_project = False
+
+    def resolve(self, path: str) -> str:
+        return _resolved(self.source_dir, path)
+
+    def is_inside_itself(self) -> bool:
+        above = self.parent
+        while above is not None and above.source_dir != self.source_dir:
+            above = above.parent
+        return above is not None
+
+    def within(self, other: "Directory") -> bool:
+        directory: Directory | None = self
+        while directory is not None and directory is not other:
+            directory = directory.parent
+        return directory is other
 
 
 class Site(NamedTuple):
@@ -51,7 +88,7 @@ class Site(NamedTuple):
     def outermost(self) -> Command:
         return self.callers[0] if self.callers else self.command
 
-    def seen_from(self, directory: Directory) -> Site:
+    def seen_from(self, directory: Directory) -> "Site":
         """The `add_subdirectory` in a directory above that led here; or itself, if it lies there."""
         site = self
         while site.directory is not directory and site.directory.entered:
@@ -96,37 +133,6 @@ class Write(NamedTuple):
         if self.place in (Place.DIRECTORY, Place.SOURCE):
             return f"the {self.place}'s {self.name}"
         return self.name
-
-
-class Directory:
-    def __init__(self, source_dir: str, binary_dir: str, parent: Directory | None, entered: Site | None) -> None:
-        self.source_dir = source_dir
-        self.binary_dir = binary_dir
-        self.parent = parent
-        self.entered = entered
-        self.variables: dict[str, str] = {}
-        self.properties: Properties = {}
-        self.source_properties: dict[str, Properties] = {}
-        self.targets: list[Target] = []
-        self.children: list[Directory] = []
-        self.included: set[str] = set()
-        self.deferred: list[tuple[Command, list[str]]] = []
-        self.has_project = False
-
-    def resolve(self, path: str) -> str:
-        return os.path.normpath(os.path.join(self.source_dir, path))
-
-    def is_inside_itself(self) -> bool:
-        above = self.parent
-        while above is not None and above.source_dir != self.source_dir:
-            above = above.parent
-        return above is not None
-
-    def within(self, other: Directory) -> bool:
-        directory: Directory | None = self
-        while directory is not None and directory is not other:
-            directory = directory.parent
-        return directory is other
 
 
 class Target:

@@ -1,7 +1,5 @@
 """Replaces the variable references in a command's arguments."""
 
-from __future__ import annotations
-
 from culens import limits
 from culens.systems.cmake.arguments import Argument, Template, compile_template, split_list
 from culens.systems.cmake.evaluation import Evaluation, Host
@@ -34,7 +32,7 @@ class Expander(State):
                 values += split_list(value)
         if constant:
             command.constant = values
-        self.result.steps += len(values) >> 4
+        self.result.steps += len(values) // limits.ITEMS_PER_COMMAND
         return values
 
     def expand_argument(self, argument: Argument) -> str:

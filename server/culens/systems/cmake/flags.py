@@ -1,7 +1,5 @@
 """Turns CMake values into the arguments of a command line."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """CMake's generate step: from an evaluation and a configuration to the compiles."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from types import MappingProxyType
@@ -163,11 +161,14 @@ class _Generator:
         shared, per_source = self.flags.of_target(target, "CUDA"), target.site.directory.source_properties
         if UNKNOWN in sources:
             self.flags.hold(entry for properties in per_source.values() for entry in properties.get(OPTIONS, ()))
+        separable = (_SEPARABLE,) if is_true(target.get("CUDA_SEPARABLE_COMPILATION")) else ()
+        if cuda and not per_source and not separable:  # the usual case
+            yield self._compile(target.site, target, cuda, shared, Kind.NATIVE)
+            return
         groups: dict[GatheredFlags, list[str]] = {}
         for path in cuda:
             own = self.flags.of_source(target, per_source[path], "CUDA") if path in per_source else _NO_FLAGS
             groups.setdefault(own, []).append(path)
-        separable = (_SEPARABLE,) if is_true(target.get("CUDA_SEPARABLE_COMPILATION")) else ()
         for own, paths in groups.items():
             gathered = GatheredFlags(shared.flags + own.flags + separable, shared.broken or own.broken)
             yield self._compile(target.site, target, paths, gathered, Kind.NATIVE)

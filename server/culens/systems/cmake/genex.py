@@ -1,7 +1,5 @@
 """Generator expressions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
@@ -32,8 +30,8 @@ _CASE = {"LOWER_CASE": CONVERSIONS["TOLOWER"], "UPPER_CASE": CONVERSIONS["TOUPPE
 class Expression(NamedTuple):
     start: int
     end: int
-    head: list[Node]
-    parameters: list[list[Node]]
+    head: list["Node"]
+    parameters: list[list["Node"]]
 
 
 Node = Expression | tuple[int, int]

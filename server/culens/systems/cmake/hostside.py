@@ -1,7 +1,5 @@
 """Device flags that reach a C or C++ compile, or the host link."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from culens.model.compile import HostUse
@@ -31,6 +29,8 @@ def host_uses(build: CMakeBuild) -> Iterator[HostUse]:
         return
     target_flags = build.target_flags()
     for target, sources in build.sources.items():
+        if target.kind not in _LINKER_VARIABLES and sources.keys().isdisjoint(_COMPILERS):
+            continue
         directory = target.site.directory
         if _UNDERSTANDS_THEM.search(evaluation.final(directory, "CMAKE_CXX_COMPILER")):
             continue

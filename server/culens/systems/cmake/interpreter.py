@@ -1,7 +1,5 @@
 """Runs commands and blocks. Nothing here touches the world except to read regular files."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
@@ -45,7 +43,7 @@ class Function(NamedTuple):
     macro_arguments: dict[str, str]
     """Those of the macro that defined it: CMake has pasted them into its text."""
 
-    def invoke(self, run: Interpreter, arguments: list[str]) -> Exit | None:
+    def invoke(self, run: "Interpreter", arguments: list[str]) -> Exit | None:
         return run.call(self, arguments)
 
 
@@ -105,7 +103,7 @@ class Interpreter(Expander):
         self.result.incomplete = True
 
     def check_budget(self) -> None:
-        self._next_check = self.result.steps + 500
+        self._next_check = self.result.steps + limits.COMMANDS_BETWEEN_CHECKS
         self.host.stop_if_outdated()
         limit = limits.COMMANDS + limits.COMMANDS_PER_FILE * len(self.result.sources)
         if self.result.steps > limit:

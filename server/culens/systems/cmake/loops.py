@@ -1,7 +1,5 @@
 """The values that a `foreach` runs through."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest

@@ -1,7 +1,5 @@
 """CMake's regular expressions and globs, in Python's dialect and with a limit on their time."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """CMakePresets.json and CMakeUserPresets.json, as variants."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -15,7 +13,6 @@ from culens.model.variant import Origin, Variant
 from culens.queries.files import Files
 from culens.queries.snapshot import Snapshot, query
 from culens.systems.cmake.commands.project import SYSTEM
-from culens.text import jsontext
 from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 from culens.text.traced import concat, cut
@@ -77,6 +74,8 @@ class _Reader:
         return None
 
     def _load(self, source: Source) -> list[str]:
+        from culens.text import jsontext
+
         document = jsontext.load(source, literal)
         for preset in document.get("configurePresets", []):
             self._presets[preset["name"][:]] = preset | {"file": source}

@@ -1,7 +1,5 @@
 """A CMake project, as the rest of culens sees it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from culens import limits

@@ -1,7 +1,5 @@
 """Finds the root projects of a workspace."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
@@ -11,10 +9,10 @@ from culens.discovery.ownership import is_left_to_its_vendor
 from culens.errors import InputError
 from culens.queries.snapshot import Snapshot, query
 from culens.systems.cmake.builds import is_same_folder
-from culens.systems.cmake.buildtree.tree import trees
 from culens.systems.cmake.evaluation import LISTS_NAME
 from culens.systems.cmake.presets import PRESET_NAMES, presets
 from culens.systems.cmake.syntax import has_cmake_name, parse
+from culens.systems.cmake.trees import trees
 from culens.systems.cmake.variants import first_build
 from culens.text.paths import is_code, is_under
 from culens.text.pattern import lazy

@@ -1,7 +1,5 @@
 """Which of a target's sources are compiled, and as what."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from culens.systems.cmake.commands.findcuda import OBJECT_SUFFIX

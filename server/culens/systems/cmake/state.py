@@ -4,8 +4,6 @@ An undecided branch is not forked. It runs under a guard: a write merges with th
 what the guard rules out.
 """
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 
@@ -17,10 +15,10 @@ from culens.systems.cmake.evaluation import Evaluation, Host, Place, Properties,
 from culens.systems.cmake.syntax import NO_COMMAND, Command
 from culens.systems.cmake.uncertain import Cause, is_certain, is_guarded, negation
 from culens.text.pattern import lazy
-from culens.text.traced import Traced, join
+from culens.text.traced import Traced, join, marks_of
 from culens.toolchain.command_line import ALWAYS, Guard
 from culens.toolchain.toolkit import Version, dotted, parse_version
-from culens.toolchain.words import watched_in
+from culens.toolchain.words import has_watched, watched_in
 
 NEWEST_CMAKE: Version = (4, 1, 0)
 LONG_VALUE = 1024
@@ -79,7 +77,7 @@ class State:
             if value is None:
                 return self._implicit(name)
         if self.guard and is_guarded(value):
-            self.result.steps += len(value) >> 5
+            self.result.steps += len(value) // limits.GUARDED_CHARACTERS_PER_COMMAND
             return self.uncertainty.given(value, self.guard) or None
         return value
 
@@ -141,7 +139,7 @@ class State:
     def extend_guarded_list(self, name: str, items: list[str]) -> bool:
         """Appends under a guard without rewriting what is there. False if the general way is needed."""
         old, guard = self.variables.get(name, ""), self.guard - self.scope_guard
-        logged = name.startswith(_TRACKED) or any(map(watched_in, (old, *items)))
+        logged = name.startswith(_TRACKED) or any(map(has_watched, (old, *items)))
         if logged or not self.uncertainty.may_stay(old, self.guard):
             return False
         self.variables[name] = join(";", [old, self.uncertainty.guarded(join(";", items), guard)])
@@ -164,7 +162,7 @@ class State:
         if self.guard is not entered and (guard := self.guard - entered):
             if old is None:
                 old = self.cache.get(name) or (self.result.config if name == "CMAKE_BUILD_TYPE" else "")
-            self.result.steps += (len(old) + len(value or "")) >> 5
+            self.result.steps += (len(old) + len(value or "")) // limits.GUARDED_CHARACTERS_PER_COMMAND
             value = self.uncertainty.merged(old, value or "", guard)
         if value is None:
             scope.pop(name, None)
@@ -174,10 +172,11 @@ class State:
     def charge(self, value: str) -> None:
         if len(value) > limits.VALUE_BYTES:
             raise Exhausted(f"a value grew past {limits.VALUE_BYTES >> 20} MB")
-        self.result.steps += (len(value) >> 13) + (len(value.marks) >> 4 if type(value) is Traced else 0)
+        self.result.steps += len(value) // limits.COPIED_CHARACTERS_PER_COMMAND
+        self.result.steps += len(marks_of(value)) // limits.ITEMS_PER_COMMAND
 
     def record(self, place: Place, name: str, old: str, new: str, owner: str = "") -> None:
-        if name.startswith(_TRACKED) or watched_in(new) or watched_in(old):
+        if name.startswith(_TRACKED) or has_watched(new) or has_watched(old):
             self.result.writes.append(Write(place, name, old, new, self.site(), owner))
 
     def set_property(
@@ -228,7 +227,7 @@ class State:
     def enter_scope(self) -> None:
         self.outer_scopes.append((self.variables, self.scope_guard))
         self.variables, self.scope_guard = self.variables.copy(), self.guard
-        self.result.steps += len(self.variables) >> 9
+        self.result.steps += len(self.variables) // limits.VARIABLES_PER_COMMAND
 
     def leave_scope(self) -> None:
         self.variables, self.scope_guard = self.outer_scopes.pop()

@@ -1,7 +1,5 @@
 """Finds the options that turn CUDA on, and those that guard a debug or profiling flag."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Iterator

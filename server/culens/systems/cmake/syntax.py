@@ -3,8 +3,6 @@
 Arguments are split on first use, since most commands of a project never bear on a flag.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from bisect import bisect_right
@@ -74,7 +72,7 @@ class Command:
         blocks = self.enclosing()
         return blocks[-1].span if blocks else self.span
 
-    def enclosing(self) -> list[Block]:
+    def enclosing(self) -> list["Block"]:
         """Innermost first."""
         blocks, block = [], self.block
         while block:
@@ -88,7 +86,7 @@ NO_COMMAND = Command(Source("", ""), "", 0, 0, 0)
 
 class Branch(NamedTuple):
     head: Command
-    body: list[Command | Block]
+    body: list["Command | Block"]
 
 
 class Block:

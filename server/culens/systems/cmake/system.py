@@ -1,7 +1,5 @@
 """CMake, as a build system."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -12,12 +10,12 @@ from culens.model.system import BuildSystem, FileNames, Project, Syntax
 from culens.model.tree import BuildTree
 from culens.queries.files import Files
 from culens.queries.snapshot import Snapshot
-from culens.systems.cmake.buildtree.tree import CACHE_NAME, read_tree, trees
-from culens.systems.cmake.evaluation import LISTS_NAME
+from culens.systems.cmake.evaluation import CACHE_NAME, LISTS_NAME
 from culens.systems.cmake.presets import PRESET_NAMES, presets
 from culens.systems.cmake.project import CMakeProject
 from culens.systems.cmake.roots import roots
 from culens.systems.cmake.syntax import argument_of, command_of, has_cmake_name, is_cmake, parse
+from culens.systems.cmake.trees import tree_at, trees
 from culens.text.source import Edit, Source, Span
 from culens.text.traced import marks_of
 from culens.toolchain.words import literal
@@ -67,7 +65,7 @@ class CMake(BuildSystem):
 
     def sources_behind(self, snapshot: Snapshot, tree_folder: str) -> str | None:
         try:
-            folder = read_tree(snapshot, tree_folder).source_dir
+            folder = tree_at(snapshot, tree_folder).source_dir
         except InputError:  # reported among the gaps
             return None
         return folder if snapshot.files.saved(os.path.join(folder, LISTS_NAME)) else None

@@ -1,7 +1,5 @@
 """Gathers the flags of targets and sources in one configuration, in the order that CMake gives them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -109,15 +107,22 @@ class TargetFlags:
     def of_target(self, target: Target, language: str) -> GatheredFlags:
         """What all its sources of one language get. Most targets of a project have the same inputs."""
         site, properties, final = target.site, target.properties, self.evaluation.final
-        build_type, options = self.build_type(site), self.usage.entries(target, OPTIONS)
-        plain = [e for e in site.directory.properties.get("DEFINITIONS", ()) if not e.startswith("-D") or " " in e]
-        strings = [join(" ", plain), join(";", properties.get("COMPILE_FLAGS", ()))]
+        directory, build_type = site.directory, self.build_type(site)
+        options = self.usage.entries(target, OPTIONS)
+        strings = ["", ""]
+        if "DEFINITIONS" in directory.properties or "COMPILE_FLAGS" in properties:
+            plain = [e for e in directory.properties.get("DEFINITIONS", ()) if not e.startswith("-D") or " " in e]
+            strings = [join(" ", plain), join(";", properties.get("COMPILE_FLAGS", ()))]
         architectures = join(";", properties.get("CUDA_ARCHITECTURES", ())) if language == "CUDA" else ""
         lto = "CUDA_SEPARABLE_COMPILATION" in properties and self._has_device_lto(target, build_type)
-        variables = [
-            final(site.directory, f"CMAKE_{language}_FLAGS{suffix}") for suffix in ("", "_" + build_type.upper())
-        ]
-        values = (*variables, final(site.directory, _COMPILE_RULE), *strings, architectures, *options)
+        values = (
+            final(directory, f"CMAKE_{language}_FLAGS"),
+            final(directory, f"CMAKE_{language}_FLAGS_{build_type.upper()}"),
+            final(directory, _COMPILE_RULE),
+            *strings,
+            architectures,
+            *options,
+        )
         is_own = self.detailed or not build_type.isascii() or "$<TARGET" in "".join(values)
         key = language, build_type, site.guard, lto, values, tuple(map(marks_of, values)), is_own and target
         if key not in self._known:
@@ -149,9 +154,11 @@ class TargetFlags:
 
     def _around_the_flags(self, site: Site) -> list[Flag]:
         """Arguments that were named with the compiler, and debug flags in a compile rule of the project's own."""
+        rule, arguments = self.evaluation.final(site.directory, _COMPILE_RULE), self.evaluation.compiler_arguments
+        if not rule and not arguments:
+            return []
         maker = self.maker(site)
-        in_rule = maker.string(self.evaluation.final(site.directory, _COMPILE_RULE), _COMPILE_RULE)
-        given = maker.string(self.evaluation.compiler_arguments, "CMAKE_CUDA_COMPILER")
+        in_rule, given = maker.string(rule, _COMPILE_RULE), maker.string(arguments, "CMAKE_CUDA_COMPILER")
         return given + [flag for flag in in_rule if flag.text in DEVICE_FLAGS]
 
     def definitions(self, target: Target, language: str = "CUDA") -> list[Flag]:

@@ -1,7 +1,5 @@
 """What became of each debug or profiling flag, over all variants of a project."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType

@@ -9,8 +9,6 @@ concatenation or list operation for free, and `str.isascii` rules it out in cons
   Separators are never guarded, so splitting a value needs no care.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import product
@@ -93,7 +91,7 @@ class Uncertainty:
     def freeze(self) -> None:
         freeze(self)
 
-    def continued(self) -> Uncertainty:
+    def continued(self) -> "Uncertainty":
         """A copy to add to. What it gives new numbers to means nothing to the original."""
         copy = Uncertainty()
         copy._conditions, copy._guard_numbers = self._conditions.copy(), self._guard_numbers.copy()
@@ -161,7 +159,7 @@ class Uncertainty:
     def may_stay(self, value: str, truths: Guard) -> bool:
         """Whether one of its guarded words can be there where these conditions hold."""
         opposite = negation(truths)
-        return any(not self._guard(match[0]) & opposite for match in _GUARD.finditer(value))
+        return any(not self._guard(character) & opposite for character in set(_GUARD.findall(value)))
 
     def merged(self, old: str, new: str, guard: Guard) -> str:
         """The value that is `new` under `guard` and `old` otherwise."""

@@ -1,7 +1,5 @@
 """Chooses the variants and configurations of a project that are worth judging."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -23,8 +21,6 @@ from culens.toolchain.words import watched_in
 
 _CONFIG_VARIABLE = lazy(r"(?:CMAKE_(?:CUDA|CXX|C)|CUDA_NVCC)_FLAGS_([A-Z][A-Z0-9]*)")
 _SETS_UP_CUDA = ("CMAKE_CUDA", "CUDA", "CMAKE_TOOLCHAIN_FILE", "CMAKE_INTERPROCEDURAL", "CMAKE_CONFIGURATION")
-_COMMANDS_PER_COMPILE = 10
-"""What generating a compile costs the budget."""
 
 
 @query
@@ -128,7 +124,7 @@ class _Budget:
 
     def charge(self, builds: list[CMakeBuild]) -> list[CMakeBuild]:
         for own in builds:
-            self.spent += _COMMANDS_PER_COMPILE * len(own.compiles)
+            self.spent += limits.COMMANDS_PER_COMPILE * len(own.compiles)
             if own.evaluation not in self._evaluations:
                 self._evaluations.add(own.evaluation)
                 self.spent += own.evaluation.steps

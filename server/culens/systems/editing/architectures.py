@@ -1,7 +1,5 @@
 """Respells and drops the architectures that nvcc refuses."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from culens import limits

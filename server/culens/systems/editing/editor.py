@@ -1,7 +1,5 @@
 """The changes that can be made by looking at the flags alone."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from culens.model import change as changes

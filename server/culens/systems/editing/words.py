@@ -1,7 +1,5 @@
 """Takes words out of plain text, such as a comment or a JSON string."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from os.path import commonprefix
 

@@ -1,7 +1,5 @@
 """A recorded compiler command, as a compile."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """compile_commands.json, from any build system."""
 
-from __future__ import annotations
-
 import os
 
 from culens import limits
@@ -9,7 +7,6 @@ from culens.errors import InputError
 from culens.model.compile import Compile
 from culens.queries.files import Files
 from culens.systems.recorded.commands import parse_command, recorded_compile
-from culens.text import jsontext
 from culens.text.source import Source
 from culens.toolchain.shell import split_recorded
 from culens.toolchain.toolkit import Version
@@ -30,6 +27,8 @@ def _mark_cuda_flags(source: Source, start: int, end: int) -> str:
 def read_database(source: Source, files: Files, config: str = "", toolkit: Version = ()) -> list[Compile]:
     if ".cu" not in source.text and source.text.rstrip().endswith("]"):
         return []
+    from culens.text import jsontext
+
     compiles = []
     try:
         for entry in jsontext.load(source, _mark_cuda_flags):

@@ -1,7 +1,5 @@
 """Recorded commands, as a build system. Nothing is predicted, and only comments are ever edited."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 

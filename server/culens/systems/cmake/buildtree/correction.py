@@ -1,7 +1,5 @@
 """Lets what a build tree records win over the prediction."""
 
-from __future__ import annotations
-
 from culens.model.compile import last_changed
 from culens.queries.files import Files
 from culens.queries.snapshot import Snapshot

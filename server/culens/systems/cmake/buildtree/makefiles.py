@@ -1,7 +1,5 @@
 """The Makefiles that CMake writes, FindCUDA's scripts, and dependency files."""
 
-from __future__ import annotations
-
 import os
 import re
 

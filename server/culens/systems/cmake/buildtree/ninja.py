@@ -1,7 +1,5 @@
 """The Ninja files that CMake writes, and Ninja's log of dependencies."""
 
-from __future__ import annotations
-
 import re
 import struct
 

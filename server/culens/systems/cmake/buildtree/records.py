@@ -1,7 +1,5 @@
 """Collects the compiles and links from a generator's files."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

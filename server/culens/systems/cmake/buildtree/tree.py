@@ -1,7 +1,5 @@
 """A configured CMake build tree."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -10,25 +8,21 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from culens import limits
-from culens.discovery.layout import layout
 from culens.errors import InputError
 from culens.model.compile import Compile
-from culens.model.gap import Gap
-from culens.model.tree import BuildTree, Records, leading_first
+from culens.model.tree import BuildTree, Records
 from culens.model.variant import Origin, Variant
 from culens.queries.files import Files
 from culens.queries.snapshot import Snapshot, query
 from culens.systems.cmake.buildtree import makefiles, ninja
 from culens.systems.cmake.buildtree.records import RecordReader
-from culens.systems.cmake.evaluation import LISTS_NAME
+from culens.systems.cmake.evaluation import CACHE_NAME, LISTS_NAME
 from culens.systems.cmake.presets import is_multi_config
 from culens.systems.recorded.database import DATABASE_NAME, read_database
 from culens.text.pattern import lazy
-from culens.text.source import Span
 from culens.toolchain.toolkit import Version, parse_version
 from culens.toolchain.words import literal
 
-CACHE_NAME = "CMakeCache.txt"
 _ENTRY = lazy(r"^([\w.+-]+):\w+=([^\r\n]*)", re.M)
 _GENERATED = (
     "build.ninja",
@@ -76,26 +70,6 @@ class CMakeTree(BuildTree):
                 names = makefiles.dependency_file(reader, compile.output)
                 paths.update(reader.path(name, folder) for name in names if not name.startswith("/usr/include"))
         return frozenset(paths.union(logged.paths[number] for number in numbers if number < len(logged.paths)))
-
-
-class Trees(NamedTuple):
-    found: Sequence[CMakeTree]
-    """The leading one first."""
-    gaps: Sequence[Gap]
-
-
-@query
-def trees(snapshot: Snapshot) -> Trees:
-    found, gaps = [], []
-    for folder in layout(snapshot).tree_folders:
-        cache = os.path.join(folder, CACHE_NAME)
-        if folder.endswith("-subbuild") or not snapshot.files.exists(cache):  # FetchContent's own, or not CMake's
-            continue
-        try:
-            found.append(read_tree(snapshot, folder))
-        except InputError as error:
-            gaps.append(Gap(Span.of_file(cache), f"This build tree is not read: {error}."))
-    return Trees(leading_first(snapshot, found), tuple(gaps))
 
 
 @query

@@ -1,7 +1,5 @@
 """Custom commands and targets, as far as they call nvcc."""
 
-from __future__ import annotations
-
 import os
 
 from culens.systems.cmake.commands.targets import make_target

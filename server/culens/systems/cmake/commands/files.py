@@ -1,7 +1,5 @@
 """file() and its relatives. What a project writes is kept in memory; nothing reaches the disk."""
 
-from __future__ import annotations
-
 import itertools
 import os
 import re
@@ -70,7 +68,7 @@ def _file(run: Interpreter, arguments: list[str]) -> None:
 def _write(run: Interpreter, path: str, text: str) -> None:
     run.escape(text)
     run.charge(text)
-    run.result.steps += len(text) >> 10
+    run.result.steps += len(text) // limits.SEARCHED_CHARACTERS_PER_COMMAND
     run.written_files[path] = text
 
 
@@ -83,7 +81,7 @@ def _read(run: Interpreter, action: str, path: str, name: str, *rest: str) -> No
         else:
             run.set(name, run.opaque(f"{os.path.basename(path)} is not there to read"))
         return
-    run.result.steps += len(text) >> 10
+    run.result.steps += len(text) // limits.SEARCHED_CHARACTERS_PER_COMMAND
     given = {key: values[0] for key, values in sections(rest, (*_STRINGS_OPTIONS, "OFFSET", "LIMIT")).items() if values}
     if action == "READ":
         data = to_bytes(text)[integer(given.get("OFFSET", "0")) :][
@@ -160,7 +158,7 @@ class _Glob:
         entries = [(f"{folder}/{name}", name, False) for name in files]
         entries += [(f"{folder}/{name}", name, True) for name in folders]
         self.seen += len(entries)
-        self.run.result.steps += len(entries) >> 4
+        self.run.result.steps += len(entries) // limits.ITEMS_PER_COMMAND
         if self.seen > limits.GLOB_ENTRIES:
             raise Exhausted(f"a glob looked at more than {limits.GLOB_ENTRIES:,} files")
         return entries

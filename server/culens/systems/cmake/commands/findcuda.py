@@ -1,7 +1,5 @@
 """The commands of FindCUDA, which reads its variables when a target is declared."""
 
-from __future__ import annotations
-
 import os
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Includes, subdirectories, early exits and indirect calls."""
 
-from __future__ import annotations
-
 import os
 import re
 

@@ -1,7 +1,5 @@
 """Commands whose results only a real configure knows, commands that do not matter, and unknown ones."""
 
-from __future__ import annotations
-
 import itertools
 
 from culens.model import heuristics

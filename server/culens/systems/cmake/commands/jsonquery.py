@@ -1,10 +1,9 @@
 """string(JSON), as far as it reads."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 
+from culens import limits
 from culens.systems.cmake.errors import BadArguments, at_least, integer, item_at, value_after
 from culens.systems.cmake.interpreter import Interpreter
 from culens.systems.cmake.uncertain import is_certain
@@ -21,7 +20,7 @@ def query_json(run: Interpreter, arguments: list[str]) -> None:
     at_least(2, rest)
     action, text, *path = rest
     run.escape(text)
-    run.result.steps += len(text) >> 8
+    run.result.steps += len(text) // limits.PARSED_CHARACTERS_PER_COMMAND
     try:
         if action not in ("GET", "TYPE", "LENGTH", "MEMBER") or not all(map(is_certain, (text, *path))):
             raise BadArguments

@@ -1,7 +1,5 @@
 """Keyword arguments: `cmake_parse_arguments`, and the same parse for the commands here."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterable
 
 from culens import limits

@@ -1,11 +1,10 @@
 """list(), and the generator expression of that name."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import partial
 
+from culens import limits
 from culens.systems.cmake import patterns
 from culens.systems.cmake.arguments import split_list
 from culens.systems.cmake.commands.strings import CONVERSIONS, regex_replace
@@ -31,7 +30,7 @@ def _list(run: Interpreter, arguments: list[str]) -> None:
             run.set(name, join(";", old + rest if action == "APPEND" else rest + old))
         return
     items = split_list(value or "", keep_empty=True)
-    run.result.steps += len(items) >> 4
+    run.result.steps += len(items) // limits.ITEMS_PER_COMMAND
     at_least(_FEWEST_ARGUMENTS.get(action, 0), rest)
     certain = is_certain(value or "") and all(map(is_certain, rest))
     if action == "JOIN":

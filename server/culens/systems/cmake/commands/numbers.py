@@ -1,7 +1,5 @@
 """math(): C's operators on 64-bit integers."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 
@@ -17,7 +15,8 @@ _TOKEN = lazy(r"0[xX][0-9a-fA-F]+|[0-9]+|<<|>>|[-+*/%|&^~()]")
 def _divide(left: int, right: int) -> int:
     if right == 0:
         raise BadArguments
-    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+    quotient = abs(left) // abs(right)
+    return quotient if (left < 0) == (right < 0) else -quotient
 
 
 _BINARY: dict[str, tuple[int, Callable[[int, int], int]]] = {

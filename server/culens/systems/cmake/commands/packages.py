@@ -1,7 +1,5 @@
 """find_package and the other searches. CUDA and REQUIRED packages are taken as found; the rest is undecided."""
 
-from __future__ import annotations
-
 from culens.model import heuristics
 from culens.systems.cmake.commands.flow import find_module, include_source
 from culens.systems.cmake.commands.project import enable_languages, nvcc_path

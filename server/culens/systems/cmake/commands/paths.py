@@ -1,7 +1,5 @@
 """get_filename_component and cmake_path. Paths here use forward slashes on every system."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re

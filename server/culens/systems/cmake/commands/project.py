@@ -1,7 +1,5 @@
 """project(), languages and policies: the variables that CMake itself would set."""
 
-from __future__ import annotations
-
 import os
 import sys
 

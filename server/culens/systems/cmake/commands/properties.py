@@ -1,7 +1,5 @@
 """Setting and reading the properties of targets, sources, directories and the project."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from culens.systems.cmake.commands.keywords import sections

@@ -1,13 +1,10 @@
 """string(). Lengths and positions count bytes, as in CMake."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 
 from culens import limits
 from culens.systems.cmake import patterns
-from culens.systems.cmake.commands.jsonquery import query_json
 from culens.systems.cmake.conditions import compare, store_match, store_unknown_match
 from culens.systems.cmake.errors import (
     BadArguments,
@@ -92,6 +89,8 @@ def _string(run: Interpreter, arguments: list[str]) -> None:
         unknown = run.derived if action in ("SUBSTRING", "REPEAT") else lambda *_: run.uncertainty.harmless()
         run.set(rest[_OUTPUT_AT[action]], _compute(action, rest) if certain else unknown(*rest))
     elif action == "JSON":
+        from culens.systems.cmake.commands.jsonquery import query_json
+
         query_json(run, rest)
     else:  # digests, time stamps, random text
         run.set(rest[-1 if action == "RANDOM" else 0], run.uncertainty.harmless())
@@ -130,7 +129,7 @@ def _regex(run: Interpreter, action: str, pattern: str, rest: list[str]) -> None
         run.set(rest[1], regex_replace(run, pattern, rest[0], concat(rest[2], *rest[3:])))
         return
     subject = concat(rest[1], *rest[2:])
-    run.result.steps += len(subject) >> 10
+    run.result.steps += len(subject) // limits.SEARCHED_CHARACTERS_PER_COMMAND
     if not is_certain(subject + pattern):
         store_unknown_match(run, subject)
         run.set(rest[0], run.derived(subject))
@@ -140,7 +139,7 @@ def _regex(run: Interpreter, action: str, pattern: str, rest: list[str]) -> None
     else:
         matches = [match for _, match in patterns.find_all(pattern, subject)]
     store_match(run, matches[-1] if matches else None)
-    run.result.steps += len(matches) >> 2
+    run.result.steps += len(matches) // limits.MATCHES_PER_COMMAND
     run.set(rest[0], retrace(";".join(match[0] for match in matches), subject))
 
 
@@ -151,7 +150,7 @@ def regex_replace(run: Interpreter, pattern: str, replacement: str, subject: str
     if forms and len(forms) <= 2:
         guarded = run.uncertainty.guarded
         return concat(*[guarded(regex_replace(run, pattern, replacement, form), guard) for guard, form in forms])
-    run.result.steps += len(subject) >> 8
+    run.result.steps += len(subject) // limits.PARSED_CHARACTERS_PER_COMMAND
     text, match = patterns.replace(pattern, replacement, subject)
     store_match(run, match)
     if has_unknown(subject) and not has_unknown(text):

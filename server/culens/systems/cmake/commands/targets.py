@@ -1,7 +1,5 @@
 """Commands that make targets and give them sources, options and links."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

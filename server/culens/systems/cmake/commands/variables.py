@@ -1,7 +1,5 @@
 """set, unset and options."""
 
-from __future__ import annotations
-
 from culens.systems.cmake.arguments import split_list
 from culens.systems.cmake.conditions import evaluate_condition, is_true
 from culens.systems.cmake.errors import at_least, exactly

@@ -1,7 +1,5 @@
 """Gives a flag to a target, a source, a configuration, or all behind a new switch."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 

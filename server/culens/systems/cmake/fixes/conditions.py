@@ -1,7 +1,5 @@
 """Writes conditions, as generator expressions and as the tests of an `if`; and reads those around a flag."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -22,7 +20,7 @@ class Condition(NamedTuple):
     config: str = ""
     """The one configuration that it stands for, if so."""
 
-    def negated(self) -> Condition:
+    def negated(self) -> "Condition":
         if self.test.startswith("NOT ") and " AND " not in self.test:
             test = self.test.removeprefix("NOT ")
         elif " OR " in self.test or " AND " in self.test:

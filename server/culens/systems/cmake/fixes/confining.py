@@ -1,7 +1,5 @@
 """Keeps a flag to some builds."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Turns each of the model's changes into edits to a CMake project."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Writes commands and puts them into CMake text, in the file's own style."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

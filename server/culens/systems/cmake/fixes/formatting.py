@@ -1,7 +1,5 @@
 """Lays out the commands that a fix inserts by the project's cmake-format settings, if the extra is installed."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """Keeps a device flag away from the host's compiler and linker."""
 
-from __future__ import annotations
-
 from culens.model.change import Fix, KeepFromHost
 from culens.systems.cmake.channels import OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS, Kind
 from culens.systems.cmake.evaluated import EvaluatedProject

@@ -1,7 +1,5 @@
 """Moves a flag from where nvcc does not look to where it does."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from culens.model.change import Rewrite

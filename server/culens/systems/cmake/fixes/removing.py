@@ -1,7 +1,5 @@
 """Takes flags out of CMake commands, and leaves nothing empty behind."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from culens.systems.cmake import genex

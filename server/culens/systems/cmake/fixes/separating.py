@@ -1,7 +1,5 @@
 """Separates flags that have run together into one argument."""
 
-from __future__ import annotations
-
 import re
 
 from culens.systems.cmake.channels import OPTIONS

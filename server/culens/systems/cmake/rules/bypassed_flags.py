@@ -22,8 +22,6 @@ add_custom_target(module ALL DEPENDS module.fatbin)
 ```
 """
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Iterator

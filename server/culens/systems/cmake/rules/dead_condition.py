@@ -21,8 +21,6 @@ target_compile_options(kernels PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
 ```
 """
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Iterator

@@ -14,8 +14,6 @@ cuda_add_library(kernels kernel.cu)
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from culens.model.finding import Finding, Severity

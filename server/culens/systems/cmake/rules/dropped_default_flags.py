@@ -18,8 +18,6 @@ add_library(kernels kernel.cu)
 ```
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 
@@ -27,11 +25,10 @@ from culens.model import wording
 from culens.model.change import Rewrite
 from culens.model.finding import Finding, Severity
 from culens.queries.snapshot import Snapshot
-from culens.systems.cmake.buildtree.tree import CACHE_NAME
 from culens.systems.cmake.commands.project import DEFAULT_FLAGS
 from culens.systems.cmake.compiles import CMakeCompile
 from culens.systems.cmake.evaluated import EvaluatedProject, evaluated_projects
-from culens.systems.cmake.evaluation import Write
+from culens.systems.cmake.evaluation import CACHE_NAME, Write
 from culens.systems.cmake.syntax import Command, argument_of, command_of
 from culens.systems.cmake.traces import CMakeTrace
 from culens.text.source import Edit, Span

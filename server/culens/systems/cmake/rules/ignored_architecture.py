@@ -27,8 +27,6 @@ add_library(kernels kernel.cu)
 ```
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import takewhile

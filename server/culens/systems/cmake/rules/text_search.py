@@ -1,7 +1,5 @@
 """Questions about a project's whole text, including the parts that did not run."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Finds the typo that keeps a condition from holding."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import NamedTuple

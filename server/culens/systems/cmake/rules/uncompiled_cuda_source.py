@@ -21,8 +21,6 @@ add_library(kernels host.cpp kernel.cu)
 ```
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 

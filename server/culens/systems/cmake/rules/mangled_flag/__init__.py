@@ -1,7 +1,5 @@
 """The ways in which CMake itself breaks a flag. `culens.rules.mangled_flag` has the others, and the documentation."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from culens.model.finding import Finding

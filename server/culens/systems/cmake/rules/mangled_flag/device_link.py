@@ -1,7 +1,5 @@
 """FindCUDA splits its variables at spaces for a compile, and not for its device link."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from culens.model.finding import Finding

@@ -1,7 +1,5 @@
 """An option and its value, of which CMake's de-duplication keeps only one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from culens.model.finding import Finding

@@ -1,7 +1,5 @@
 """A generator expression that is split before it is evaluated, or is never closed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

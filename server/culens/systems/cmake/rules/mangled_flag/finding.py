@@ -1,7 +1,5 @@
 """The one form of these findings."""
 
-from __future__ import annotations
-
 from culens.model.change import Rewrite
 from culens.model.finding import Finding, Severity
 from culens.text.source import Edit, Span

@@ -1,7 +1,5 @@
 """A semicolon or a generator expression in a value that CMake pastes into the command as it is."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

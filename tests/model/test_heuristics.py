@@ -1,0 +1,96 @@
+"""Each guess alone, and what it may and may not silence."""
+
+import json
+
+import pytest
+
+from culens.model import heuristics
+from culens.text.source import Source
+
+STANDARD = ["DEBUG", "RELEASE", "RELWITHDEBINFO", "MINSIZEREL"]
+GUESSES = {
+    heuristics.asks_for_debugging: (
+        "debug Debug cuda-gdb release-with-debug ReleaseDebugKernels rel_dbg DEVICE_DEBUG nvidia-debug mono-debug",
+        "release release-nodebug release-no-debug ReleaseNoDebug NDEBUG no_cuda_debug without-debug debug-off profile",
+    ),
+    heuristics.sounds_like_cuda: ("USE_CUDA WITH_GPU ggml_cublas", "USE_MPI BUILD_TESTING"),
+    heuristics.is_vendored: (
+        "third_party/a/CMakeLists.txt src/3rdparty/k.cu External/x/y _deps/a-src/k.cu",
+        "src/k.cu external.cu my_third_party_tests/k.cu",
+    ),
+    heuristics.may_know_cuda: ("Torch Kokkos Mystery", "Threads OpenMP boost"),
+    heuristics.may_start_a_build: (
+        "build.sh setup.py Makefile make.bat README.md INSTALL.txt building.rst",
+        "NOTES.md CHANGELOG.md todo.txt kernel.cu",
+    ),
+}
+
+
+@pytest.mark.parametrize("guess", GUESSES, ids=lambda guess: guess.__name__)
+def test_names(guess):
+    yes, no = GUESSES[guess]
+    assert [name for name in f"{yes} {no}".split() if guess(name)] == yes.split()
+
+
+def test_twins():
+    names = ["app_debug", "dbg-app", "app", "debugger"]
+    assert [heuristics.plain_twin_of(name) for name in names] == ["app", "app", None, None]
+
+
+def test_configurations():
+    configs = ["Debug", "Release", "RelWithDebInfo"]
+    named = [heuristics.config_named_by(name, configs) for name in ("MY_DEBUG_FLAGS", "F_REL_WITH_DEB_INFO", "FLAGS")]
+    assert named == ["Debug", "RelWithDebInfo", ""]
+    suffixes = ["PROFILE", "ASAN", "DEBGU", "RELASE", "BACKUP", "INIT"]
+    assert [suffix for suffix in suffixes if heuristics.may_be_a_config(suffix, STANDARD)] == ["PROFILE", "ASAN"]
+
+
+def test_programs_and_sources():
+    assert heuristics.prints_no_flags(["/usr/bin/git", "describe"])
+    assert not heuristics.prints_no_flags(["/opt/version/tool"])
+    assert not heuristics.prints_no_flags(["./arch.sh", "--flags"])
+    assert heuristics.is_loaded_at_run_time('extern "C" __global__ void k() {}')
+    assert not heuristics.is_loaded_at_run_time('extern "C" void f() { k<<<1, 1>>>(); }')
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "values"),
+    [
+        ("build.sh", "cmake -DCMAKE_BUILD_TYPE=Fast ..", {"Fast"}),
+        ("build.sh", 'cmake -DCMAKE_BUILD_TYPE:STRING="Fast" .. # not -DCMAKE_BUILD_TYPE=Slow', {"Fast"}),
+        ("build.sh", "type=${BUILD_TYPE:-Fast}", {"Fast"}),
+        ("Makefile", "BUILD_TYPE ?= Fast", {"Fast"}),
+        ("make.bat", "rem cmake -DCMAKE_BUILD_TYPE=Slow", set()),
+        ("README.md", "```\n$ cmake .. \\\n  -DCMAKE_BUILD_TYPE=Fast\n```", {"Fast"}),
+        ("README.md", "Run `cmake -DCMAKE_BUILD_TYPE=Fast`. Once, CMAKE_BUILD_TYPE=Slow was a typo.", {"Fast"}),
+    ],
+)
+def test_values_passed(name, text, values):
+    assert heuristics.values_passed(Source(name, text), "BUILD_TYPE") == values
+
+
+@pytest.mark.parametrize(("name", "rules"), [("release-nodebug", ["device-debug-in-release"]), ("release-gdb", [])])
+def test_only_a_preset_that_asks_for_debugging_may_have_it(folder, name, rules):
+    variables = {"CMAKE_BUILD_TYPE": "Release", "CMAKE_CUDA_FLAGS": "-G"}
+    presets = {"version": 3, "configurePresets": [{"name": name, "cacheVariables": variables}]}
+    folder.cmake("add_library(t kernel.cu)").write("CMakePresets.json", json.dumps(presets))
+    assert [rule for rule, _, _ in folder.alarms()] == rules
+
+
+def test_the_name_of_a_build_folder_asks_for_nothing(folder):
+    folder.cmake("add_compile_options(-G)\nadd_library(t kernel.cu)").build(tree="debugging/out")
+    assert ("device-debug-in-release", "CMakeLists.txt", 3) in folder.alarms(config="Release")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "rules"),
+    [
+        ("NOTES.md", "cmake -DCMAKE_BUILD_TYPE=Debgu is our typo", ["dead-condition"]),
+        ("README.md", "CMAKE_BUILD_TYPE=Debgu is our typo", ["dead-condition"]),
+        ("build.sh", "# CMAKE_BUILD_TYPE=Debgu is our typo", ["dead-condition"]),
+        ("build.sh", "cmake -DCMAKE_BUILD_TYPE=Debgu .", []),
+    ],
+)
+def test_only_a_command_that_passes_a_typo_makes_it_a_configuration(folder, name, text, rules):
+    folder.cmake('if(CMAKE_BUILD_TYPE STREQUAL "Debgu")\nadd_compile_options(-G)\nendif()\nadd_library(t kernel.cu)')
+    assert [rule for rule, _, _ in folder.write(name, text).alarms()] == rules
