@@ -20,10 +20,7 @@ target_compile_options(kernels PRIVATE $<$<NOT:$<CONFIG:Debug>>:-lineinfo> $<$<C
 from collections.abc import Iterator
 
 from culens.model import wording
-from culens.model.change import (
-    Change,
-    KeepOut,
-)
+from culens.model.change import Change, KeepOut
 from culens.model.compile import Compile
 from culens.model.finding import Finding, Related, Severity
 from culens.model.trace import FlagTrace

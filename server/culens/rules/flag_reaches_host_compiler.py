@@ -21,9 +21,7 @@ target_compile_options(app PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:Deb
 from collections.abc import Iterator
 
 from culens.model import wording
-from culens.model.change import (
-    KeepFromHost,
-)
+from culens.model.change import KeepFromHost
 from culens.model.compile import Compile, HostUse
 from culens.model.finding import Finding, Severity
 from culens.model.system import Project
@@ -33,9 +31,7 @@ from culens.text.source import Span
 from culens.text.spelling import listing
 from culens.toolchain.arguments import GivenOption
 from culens.toolchain.command_line import CommandLine
-from culens.toolchain.options import (
-    FAIL_ON_HOST,
-)
+from culens.toolchain.options import FAIL_ON_HOST
 from culens.workspace.compiles import search_command_lines
 from culens.workspace.projects import projects
 

@@ -27,11 +27,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from culens.model import wording
-from culens.model.change import (
-    AddBeside,
-    Change,
-    KeepOptionOut,
-)
+from culens.model.change import AddBeside, Change, KeepOptionOut
 from culens.model.compile import Compile
 from culens.model.finding import Finding, Related, Severity
 from culens.model.variant import Origin

@@ -26,11 +26,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from culens.model import wording
-from culens.model.change import (
-    AddBeside,
-    Change,
-    RemovePassedFlag,
-)
+from culens.model.change import AddBeside, Change, RemovePassedFlag
 from culens.model.compile import Compile
 from culens.model.finding import Finding, Severity
 from culens.queries.snapshot import Snapshot
@@ -39,12 +35,7 @@ from culens.text.source import Span
 from culens.toolchain.arguments import GivenOption
 from culens.toolchain.command_line import CommandLine
 from culens.toolchain.meaning import Device
-from culens.toolchain.options import (
-    DEVICE_FLAGS,
-    FAIL_ON_HOST,
-    Effect,
-    spellings,
-)
+from culens.toolchain.options import DEVICE_FLAGS, FAIL_ON_HOST, Effect, spellings
 from culens.workspace.compiles import search_command_lines
 from culens.workspace.projects import trace_of
 

@@ -27,21 +27,13 @@ import re
 from collections.abc import Iterator
 
 from culens.model import wording
-from culens.model.change import (
-    AddSpace,
-    RemoveCommas,
-    SeparateFlags,
-    SplitArgument,
-)
+from culens.model.change import AddSpace, RemoveCommas, SeparateFlags, SplitArgument
 from culens.model.compile import Compile
 from culens.model.finding import Finding, Severity
 from culens.queries.snapshot import Snapshot
 from culens.text.source import Span
 from culens.toolchain.command_line import CommandLine, Flag
-from culens.toolchain.options import (
-    DEVICE_FLAGS,
-    LINE_INFO,
-)
+from culens.toolchain.options import DEVICE_FLAGS, LINE_INFO
 from culens.workspace.compiles import search_command_lines
 
 NAME = "mangled-flag"

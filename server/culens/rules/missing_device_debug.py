@@ -21,11 +21,7 @@ add_library(kernels kernel.cu)
 import os
 from collections.abc import Iterator
 
-from culens.model.change import (
-    AddToBuild,
-    AddToSource,
-    Change,
-)
+from culens.model.change import AddToBuild, AddToSource, Change
 from culens.model.compile import Build
 from culens.model.finding import Finding, Severity
 from culens.queries.snapshot import Snapshot

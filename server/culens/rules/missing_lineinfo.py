@@ -20,11 +20,7 @@ add_library(kernels kernel.cu)
 from collections.abc import Iterator
 
 from culens.model import wording
-from culens.model.change import (
-    AddSwitch,
-    AddToBuild,
-    Change,
-)
+from culens.model.change import AddSwitch, AddToBuild, Change
 from culens.model.compile import Build, is_optimised
 from culens.model.finding import Finding, Severity
 from culens.model.system import Project

@@ -27,13 +27,7 @@ from culens.rules.support.changes import remove, respell
 from culens.text.pattern import lazy
 from culens.text.source import Span
 from culens.toolchain.command_line import CommandLine
-from culens.toolchain.options import (
-    CLANG_DEVICE_DEBUG,
-    CLANG_LINE_INFO,
-    DEVICE_DEBUG,
-    Effect,
-    spellings,
-)
+from culens.toolchain.options import CLANG_DEVICE_DEBUG, CLANG_LINE_INFO, DEVICE_DEBUG, Effect, spellings
 from culens.toolchain.words import intended_spelling
 from culens.workspace.compiles import search_command_lines
 from culens.workspace.projects import trace_of

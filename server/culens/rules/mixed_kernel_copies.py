@@ -17,9 +17,7 @@ from collections.abc import Iterator
 
 from culens.binary.model import DEBUG, LINES, NONE, Copy
 from culens.cuda.scan import Function
-from culens.model.change import (
-    Change,
-)
+from culens.model.change import Change
 from culens.model.finding import Finding, Severity
 from culens.queries.snapshot import Snapshot
 from culens.rules.support import kernels

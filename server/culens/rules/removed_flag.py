@@ -21,19 +21,14 @@ add_library(kernels kernel.cu)
 from collections.abc import Iterator
 
 from culens.model import wording
-from culens.model.change import (
-    Change,
-    KeepToDebug,
-)
+from culens.model.change import Change, KeepToDebug
 from culens.model.finding import Finding, Severity
 from culens.model.trace import FlagTrace
 from culens.queries.snapshot import Snapshot
 from culens.rules.support.changes import remove, respell
 from culens.text.source import Span
 from culens.toolchain.command_line import CommandLine
-from culens.toolchain.options import (
-    REMOVED,
-)
+from culens.toolchain.options import REMOVED
 from culens.workspace.compiles import search_command_lines
 from culens.workspace.projects import trace_of
 

@@ -24,12 +24,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from culens.model import wording
-from culens.model.change import (
-    Change,
-    DropArchitectures,
-    RefusedArchitecture,
-    RespellArchitectures,
-)
+from culens.model.change import Change, DropArchitectures, RefusedArchitecture, RespellArchitectures
 from culens.model.compile import Compile
 from culens.model.finding import Finding, Severity
 from culens.model.variant import Origin

@@ -6,10 +6,7 @@ from culens.model.compile import Build
 from culens.model.system import Project
 from culens.model.trace import FlagTrace
 from culens.queries.snapshot import Snapshot
-from culens.toolchain.options import (
-    DEVICE_DEBUG,
-    LINE_INFO,
-)
+from culens.toolchain.options import DEVICE_DEBUG, LINE_INFO
 from culens.toolchain.words import intended_spelling
 
 

@@ -2,22 +2,13 @@
 
 from collections.abc import Sequence
 
-from culens.model.change import (
-    AddToTarget,
-    Change,
-    GiveToNvcc,
-    KeepToDebug,
-    RemoveFlag,
-    Rewrite,
-)
+from culens.model.change import AddToTarget, Change, GiveToNvcc, KeepToDebug, RemoveFlag, Rewrite
 from culens.model.compile import Compile
 from culens.model.trace import FlagTrace
 from culens.text.source import Edit, Span
 from culens.toolchain.arguments import GivenOption
 from culens.toolchain.command_line import Route
-from culens.toolchain.options import (
-    DEVICE_DEBUG,
-)
+from culens.toolchain.options import DEVICE_DEBUG
 
 
 def respell(word: Span, spelling: str, safe: bool) -> Change:

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from culens.binary.model import Copy, copies
 from culens.cuda.scan import Function
 from culens.discovery.layout import layout
-from culens.model.change import (
-    Change,
-)
+from culens.model.change import Change
 from culens.model.tree import ARCHIVE_SUFFIXES
 from culens.queries.snapshot import Snapshot, query
 from culens.rules.support.changes import add_lineinfo

@@ -8,9 +8,7 @@ from culens.systems.cmake.commands.flow import run_directory
 from culens.systems.cmake.commands.foreign import unknown_command
 from culens.systems.cmake.commands.project import imply_project, start
 from culens.systems.cmake.commands.targets import INCLUDE_COMMANDS
-from culens.systems.cmake.errors import (
-    Exhausted,
-)
+from culens.systems.cmake.errors import Exhausted
 from culens.systems.cmake.evaluation import Evaluation, Host
 from culens.systems.cmake.interpreter import Interpreter
 from culens.systems.cmake.syntax import parse

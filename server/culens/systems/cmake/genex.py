@@ -11,10 +11,7 @@ from culens.systems.cmake.arguments import split_list
 from culens.systems.cmake.commands.lists import list_expression
 from culens.systems.cmake.commands.strings import CONVERSIONS
 from culens.systems.cmake.conditions import COMPARISONS, compare, is_false
-from culens.systems.cmake.errors import (
-    BadArguments,
-    Exhausted,
-)
+from culens.systems.cmake.errors import BadArguments, Exhausted
 from culens.systems.cmake.evaluation import Directory, Evaluation, Target
 from culens.systems.cmake.uncertain import Truth, Uncertainty, is_certain, is_guarded, negate
 from culens.text.pattern import lazy

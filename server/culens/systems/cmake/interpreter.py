@@ -9,10 +9,7 @@ from culens import limits
 from culens.errors import Cancelled
 from culens.systems.cmake.arguments import split_list
 from culens.systems.cmake.conditions import evaluate_condition
-from culens.systems.cmake.errors import (
-    BadArguments,
-    Exhausted,
-)
+from culens.systems.cmake.errors import BadArguments, Exhausted
 from culens.systems.cmake.evaluation import Evaluation, Host, SkippedBranch
 from culens.systems.cmake.expansion import Expander
 from culens.systems.cmake.loops import foreach_turns

@@ -6,10 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from culens import limits
-from culens.systems.cmake.errors import (
-    BadArguments,
-    Exhausted,
-)
+from culens.systems.cmake.errors import BadArguments, Exhausted
 from culens.text.pattern import lazy
 
 _TOKEN = lazy(r"\\(.)|\[(\^?)(\]?[^\]]*)\]|(.)", re.S)

@@ -8,9 +8,7 @@ import re
 from typing import NamedTuple
 
 from culens import limits
-from culens.systems.cmake.errors import (
-    Exhausted,
-)
+from culens.systems.cmake.errors import Exhausted
 from culens.systems.cmake.evaluation import Evaluation, Host, Place, Properties, Site, Target, Write
 from culens.systems.cmake.syntax import NO_COMMAND, Command
 from culens.systems.cmake.uncertain import Cause, is_certain, is_guarded, negation

@@ -11,13 +11,7 @@ from culens.systems.cmake import patterns
 from culens.systems.cmake.commands.keywords import sections
 from culens.systems.cmake.commands.paths import absolute, relative, slashed, tidy
 from culens.systems.cmake.commands.strings import configure, from_bytes, to_bytes
-from culens.systems.cmake.errors import (
-    Exhausted,
-    at_least,
-    exactly,
-    integer,
-    value_after,
-)
+from culens.systems.cmake.errors import Exhausted, at_least, exactly, integer, value_after
 from culens.systems.cmake.interpreter import Handler, Interpreter
 from culens.systems.cmake.uncertain import is_certain
 from culens.text.paths import is_under

@@ -6,12 +6,7 @@ from collections.abc import Callable
 from culens import limits
 from culens.systems.cmake import patterns
 from culens.systems.cmake.conditions import compare, store_match, store_unknown_match
-from culens.systems.cmake.errors import (
-    BadArguments,
-    Exhausted,
-    at_least,
-    integer,
-)
+from culens.systems.cmake.errors import BadArguments, Exhausted, at_least, integer
 from culens.systems.cmake.interpreter import Handler, Interpreter
 from culens.systems.cmake.uncertain import has_unknown, is_certain, is_guarded
 from culens.text.traced import concat, cut, join, retrace, split
