@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from culens.toolchain.meaning import interpret
 from culens.toolchain.options import BY_SPELLING, OPTIONS, REMOVED, Effect, OnHost, spellings
 from harness import run
 
@@ -53,3 +54,13 @@ def test_every_spelling_has_the_hover(folder, option):
     for word in option.spellings.split():
         folder.cmake(f"add_compile_options({word} {'on' if option.takes_value else ''})\nadd_library(t kernel.cu)")
         assert option.description in folder.hover("CMakeLists.txt", word)
+
+
+def test_any_spelling_finds_an_option():
+    meaning = interpret(("--use_fast_math", "-G"), "nvcc", ())
+    assert [len(meaning.named(word)) for word in ("-use_fast_math", "--use_fast_math", "--device-debug", "-g")] == [
+        1,
+        1,
+        1,
+        0,
+    ]

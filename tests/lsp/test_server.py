@@ -253,3 +253,15 @@ async def test_an_edit_to_an_included_file_of_any_name(client, folder):
     assert [d.code for d in await until(lambda: alarms(client, path))] == ["device-debug-in-release"]
     change(client, path, "add_compile_options(-G) # culens: ignore[device-debug-in-release]\n", 4)
     await until(lambda: not alarms(client, path))
+
+
+async def test_saves_and_watched_files_are_taken(client, folder):
+    path = folder.cmake("add_library(t kernel.cu)") / "CMakeLists.txt"
+    await start(client, folder)
+    folder.write("CMakeLists.txt", TYPO)
+    client.text_document_did_save(types.DidSaveTextDocumentParams(types.TextDocumentIdentifier(path.as_uri())))
+    event = types.FileEvent(path.as_uri(), types.FileChangeType.Changed)
+    client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
+    await until(lambda: alarms(client, path))
+    await hover(client, path)
+    assert client.log_messages == client.messages == []

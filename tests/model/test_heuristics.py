@@ -10,8 +10,10 @@ from culens.text.source import Source
 STANDARD = ["DEBUG", "RELEASE", "RELWITHDEBINFO", "MINSIZEREL"]
 GUESSES = {
     heuristics.asks_for_debugging: (
-        "debug Debug cuda-gdb release-with-debug ReleaseDebugKernels rel_dbg DEVICE_DEBUG nvidia-debug mono-debug",
-        "release release-nodebug release-no-debug ReleaseNoDebug NDEBUG no_cuda_debug without-debug debug-off profile",
+        """debug Debug cuda-gdb release-with-debug ReleaseDebugKernels rel_dbg DEVICE_DEBUG nvidia-debug mono-debug
+        nanodebug GDBserver DEBUGrel RelWithDEBUGinfo debug-off-screen debug-free-threaded debug-less-opt no-mpi-debug""",
+        """release release-nodebug release-no-debug ReleaseNoDebug NDEBUG no_cuda_debug without-debug debug-off profile
+        releasenodebug RELEASENODEBUG relnodbg release-debug-false release-debug-none release-nodevdebug debugless-x86""",
     ),
     heuristics.sounds_like_cuda: ("USE_CUDA WITH_GPU ggml_cublas", "USE_MPI BUILD_TESTING"),
     heuristics.is_vendored: (
@@ -20,7 +22,7 @@ GUESSES = {
     ),
     heuristics.may_know_cuda: ("Torch Kokkos Mystery", "Threads OpenMP boost"),
     heuristics.may_start_a_build: (
-        "build.sh setup.py Makefile make.bat README.md INSTALL.txt building.rst",
+        "build.sh setup.py Makefile make.bat README.md INSTALL.txt building.rst CONTRIBUTING.md README.zh.md",
         "NOTES.md CHANGELOG.md todo.txt kernel.cu",
     ),
 }
@@ -59,10 +61,16 @@ def test_programs_and_sources():
         ("build.sh", "cmake -DCMAKE_BUILD_TYPE=Fast ..", {"Fast"}),
         ("build.sh", 'cmake -DCMAKE_BUILD_TYPE:STRING="Fast" .. # not -DCMAKE_BUILD_TYPE=Slow', {"Fast"}),
         ("build.sh", "type=${BUILD_TYPE:-Fast}", {"Fast"}),
+        ("build.sh", 'echo "step #1" && cmake -DCMAKE_BUILD_TYPE=Fast ${#x}', {"Fast"}),
+        ("build.sh", 'echo "never use CMAKE_BUILD_TYPE=Slow"', set()),
+        ("README.md", "CXX=g++ cmake3 -B build -DCMAKE_BUILD_TYPE=Fast # not -DCMAKE_BUILD_TYPE=Slow", {"Fast"}),
+        ("README.md", "1. cd build; cmake .. ^\n  -D CMAKE_BUILD_TYPE=Fast", {"Fast"}),
+        ("README.md", "# cmake -DCMAKE_BUILD_TYPE=Fast", {"Fast"}),
+        ("README.md", "Configure with `-DCMAKE_BUILD_TYPE=Fast`.\nDo not pass -DCMAKE_BUILD_TYPE=Slow.", {"Fast"}),
         ("Makefile", "BUILD_TYPE ?= Fast", {"Fast"}),
         ("make.bat", "rem cmake -DCMAKE_BUILD_TYPE=Slow", set()),
         ("README.md", "```\n$ cmake .. \\\n  -DCMAKE_BUILD_TYPE=Fast\n```", {"Fast"}),
-        ("README.md", "Run `cmake -DCMAKE_BUILD_TYPE=Fast`. Once, CMAKE_BUILD_TYPE=Slow was a typo.", {"Fast"}),
+        ("README.md", "Run `cmake -DCMAKE_BUILD_TYPE=Fast`. Once, it was CMAKE_BUILD_TYPE=Slow.", {"Fast"}),
     ],
 )
 def test_values_passed(name, text, values):
@@ -94,3 +102,20 @@ def test_the_name_of_a_build_folder_asks_for_nothing(folder):
 def test_only_a_command_that_passes_a_typo_makes_it_a_configuration(folder, name, text, rules):
     folder.cmake('if(CMAKE_BUILD_TYPE STREQUAL "Debgu")\nadd_compile_options(-G)\nendif()\nadd_library(t kernel.cu)')
     assert [rule for rule, _, _ in folder.write(name, text).alarms()] == rules
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ('message(STATUS "CMAKE_BUILD_TYPE=Debgu is a typo")', ["dead-condition"]),
+        ("set(a # -DCMAKE_BUILD_TYPE=Debgu\n)", ["dead-condition"]),
+        ('message(STATUS "For breakpoints, pass -DCMAKE_BUILD_TYPE=Debgu")', []),
+        ('set_property(CACHE CMAKE_BUILD_TYPE PROPERTY STRINGS "Release"\n  "Debgu")', []),
+        ('add_custom_target(d COMMAND cmake -DCMAKE_BUILD_TYPE="Debgu")', []),
+    ],
+)
+def test_the_same_in_the_cmake_text(folder, text, rules):
+    folder.cmake(
+        f'{text}\nif(CMAKE_BUILD_TYPE STREQUAL "Debgu")\nadd_compile_options(-G)\nendif()\nadd_library(t kernel.cu)'
+    )
+    assert [rule for rule, _, _ in folder.alarms()] == rules

@@ -5,6 +5,8 @@ import time
 
 import pytest
 
+from culens.text.source import Source
+from culens.workspace.compiles import asked_compiles
 from harness import FINDCUDA, checked, run
 
 HIDDEN = "execute_process(COMMAND echo -lineinfo OUTPUT_VARIABLE extra OUTPUT_STRIP_TRAILING_WHITESPACE)\n"
@@ -162,3 +164,11 @@ def test_a_unity_build_is_told_by_its_real_sources(folder):
     assert "stale-binary" not in folder.rules()
     folder.write("CMakeLists.txt", (folder / "CMakeLists.txt").read_text().replace("-lineinfo", "-w"))
     assert "stale-binary" in folder.rules()
+
+
+def test_an_outdated_view_of_the_cache_in_an_editor_changes_nothing(folder):
+    folder.cmake("add_library(t kernel.cu)").build()
+    shown = {str(path): Source(str(path), path.read_text()) for path in (folder / "build/CMakeCache.txt", folder / "build/build.ninja")}  # fmt: skip
+    folder.build("Release", "-DCMAKE_CUDA_FLAGS=-lineinfo")
+    compiles = asked_compiles(folder.snapshot(config="Release").after(shown))
+    assert [str(compile.device) for compile in compiles] == ["lines"]

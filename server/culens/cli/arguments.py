@@ -99,10 +99,10 @@ def _parser() -> argparse.ArgumentParser:
 def parse(argv: list[str]) -> argparse.Namespace:
     parser = _parser()
     options = parser.parse_intermixed_args(argv)
-    if options.check + options.flags + options.kernels + (options.explain is not None) != 1:
-        parser.error("give one of --check, --flags, --kernels and --explain")
     if misplaced := next((name for name in _ONLY_WITH_CHECK if getattr(options, name) and not options.check), None):
         parser.error(f"--{misplaced.replace('_', '-')} goes with --check")
+    if [options.check, options.flags, options.kernels, options.explain is not None].count(True) != 1:
+        parser.error("give one of --check, --flags, --kernels and --explain")
     if options.format in ("sarif", "github") and not options.check:
         parser.error(f"--format {options.format} goes with --check")
     return options

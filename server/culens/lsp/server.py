@@ -81,8 +81,11 @@ def create() -> Server:
         server.session.edit(params.text_document.uri, None, None)
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
+    def saved(params: types.DidSaveTextDocumentParams) -> None:
+        server.session.workspace.look_now()
+
     @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
-    def disk_changed(params: object) -> None:
+    def disk_changed(params: types.DidChangeWatchedFilesParams) -> None:
         server.session.workspace.look_now()
 
     @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)

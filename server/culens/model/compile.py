@@ -22,16 +22,17 @@ STANDARD_CONFIGS = (*USUAL_CONFIGS, "MinSizeRel")
 class Compile(Frozen):
     """Sources that are compiled with the same flags."""
 
+    project: str
+    """The `path` of its project. Empty only in the records of a build tree."""
     sources: tuple[str, ...]
+    """Absolute paths."""
     target: str
     line: CommandLine
     variant: Variant
     config: str = ""
     """The configuration that was asked for."""
     build_type: str = ""
-    """The configuration that is built: a project can force another."""
-    project: str = ""
-    """The `path` of its project. Empty in the records of a build tree."""
+    """The configuration that is built: a project can force another. It decides whether -G is out of place."""
     recorded: bool = False
     """Its flags are read from a record, and not predicted."""
     output: str = ""
@@ -80,7 +81,7 @@ class Build(Frozen):
     config: str
     compiles: Sequence[Compile]
     build_files: Mapping[str, Source] = NOTHING
-    """The project's own texts that led to it, by path."""
+    """The project's own texts that led to it, by path. Only these get hovers, and warnings about -G."""
     left_without_lines: Mapping[str, Compile] = NOTHING
     """As the function of this name gives it."""
     complete: bool = True

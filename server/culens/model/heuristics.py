@@ -12,12 +12,15 @@ from culens.text.pattern import lazy
 from culens.text.source import Source
 from culens.text.spelling import near_miss, squashed
 
-_WORD = lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_BETWEEN_WORDS = lazy(r"[^A-Za-z]+|(?<=[a-z])(?=[A-Z])")
 _DEBUGGING = lazy(r"debug|dbg|gdb")
-_NEGATION = r"no|non|not|without|wo|disabled?|strip(?:ped)?"
 _NEGATED_DEBUGGING = lazy(
-    rf"\b(?:(?:{_NEGATION}) ?(?:(?:cuda|device|gpu|kernel) ?)?|n)(?:debug|dbg|gdb)\w*"
-    r"|(?:debug|dbg|gdb) ?(?:off|less|free|disabled)\b"
+    r"""\b(?:rel(?:ease)?|opt|perf|prod|fast)?(?:non?|not|without|wo|disabled?|strip(?:ped)?)\ ?
+            (?:(?:cuda|dev(?:ice)?|gpu|kernel)\ ?)?(?:debug|dbg|gdb)\w*
+      | \b(?:rel(?:ease)?)?n(?:debug|dbg)\b
+      | (?:debug|dbg|gdb)(?:less|free)\b
+      | (?:debug|dbg|gdb)\ ?(?:off|false|none|no|free|disabled)$""",
+    re.X,
 )
 _DEBUG_AFFIX = lazy(r"(?i)[-_.](?:debug|dbg)$|^(?:debug|dbg)[-_]")
 _CUDA = lazy(r"(?i)CUDA|GPU|NVIDIA|NVCC|CUBLAS")
@@ -33,14 +36,16 @@ _BLIND_TO_CUDA = frozenset(
     cudnn nccl tensorrt mkl fftw gsl bison flex freetype sqlite3 assimp freeimage""".split()  # noqa: SIM905
 )
 _SCRIPT = lazy(r".*\.(?:sh|bat|py)|.*Makefile")
-_BUILD_INSTRUCTIONS = lazy(r"(?i)(?:README|INSTALL|BUILD|COMPIL)[\w-]*\.(?:md|rst|txt)")
-_SCRIPT_COMMENT = lazy(r"(?im)(?:^|\s)#.*|^\s*(?:@?rem\s|::).*")
-_SHOWN_COMMAND = lazy(r"(?m)(?:^[ \t]*(?:[$>] *)?|&& *|`)c?cmake (?:[^\n`\\]|\\\r?\n?)*")
+_BUILD_INSTRUCTIONS = lazy(
+    r"(?i)(?:README|INSTALL|BUILD|COMPIL|CONTRIBUT|DEVELOP|HACKING|QUICK|GETTING|SETUP|USAGE)[\w.-]*\.(?:md|rst|txt)"
+)
+_UP_TO_A_COMMENT = lazy(r"""(?i)(?!\s*(?:@?rem\s|::))(?:"[^"]*"|'[^']*'|[^#]|(?<=\S)#)*""")
+_WARNS_AGAINST = lazy(r"(?i)\b(?:typo|misspel\w*|mistake\w*|wrong|never|don'?t|do not|avoid)\b")
 
 
 def asks_for_debugging(name: str) -> bool:
     """Whether a preset, configuration or switch is named for debugging: `cuda-gdb`, and not `release-nodebug`."""
-    words = " ".join(_WORD.findall(name)).lower()
+    words = _BETWEEN_WORDS.sub(" ", name).strip().lower()
     return _DEBUGGING.search(_NEGATED_DEBUGGING.sub("", words)) is not None
 
 
@@ -91,10 +96,20 @@ def may_start_a_build(file_name: str) -> bool:
     return bool(_SCRIPT.fullmatch(file_name) or _BUILD_INSTRUCTIONS.fullmatch(file_name))
 
 
+def warns_against(line: str) -> bool:
+    """Whether a line names something in order to say that it is wrong."""
+    return _WARNS_AGAINST.search(line) is not None
+
+
 def values_passed(source: Source, variable_end: str) -> set[str]:
-    """What such a file gives to the variables whose names end so. Comments and prose give nothing."""
-    if _SCRIPT.fullmatch(os.path.basename(source.path)):
-        commands = _SCRIPT_COMMENT.sub("", source.text)
-    else:
-        commands = "\n".join(_SHOWN_COMMAND.findall(source.text))
-    return set(re.findall(rf"{variable_end}(?::STRING)?\s*(?:[:?]?=|:-)\s*[\"']?(\w+)", commands))
+    """What such a file gives to the variables whose names end so. In instructions, only a `-D` gives anything."""
+    lines = [line for line in source.text.splitlines() if variable_end in line]
+    assignment = rf"{variable_end}(?::STRING)?\s*(?:[:?]?=|:-)\s*[\"']?(\w+)"
+    if not _SCRIPT.fullmatch(os.path.basename(source.path)):
+        lines = [line.lstrip("# ") for line in lines]  # a heading, or root's prompt
+        assignment = r"-D ?[\"']?\w*" + assignment
+    values = set()
+    for code in filter(None, map(_UP_TO_A_COMMENT.match, lines)):
+        if not warns_against(code[0]):
+            values.update(re.findall(assignment, code[0]))
+    return values

@@ -15,6 +15,8 @@ from culens.queries.files import Files
 from culens.queries.frozen import NOTHING, Frozen
 from culens.queries.snapshot import Input, Snapshot
 from culens.text.source import Edit, Source, Span
+from culens.text.traced import marks_of
+from culens.toolchain.words import literal
 
 
 class Project(Frozen):
@@ -86,12 +88,13 @@ class Project(Frozen):
 
 
 class Syntax:
-    """What hovers, suppression comments and fixes need to know about a language. The defaults go by lines."""
+    """What hovers, suppression comments and fixes need to know about a language."""
 
     comment = ""
     """What starts a comment; empty if the language has none."""
 
     def statement_at(self, source: Source, offset: int) -> Span | None:
+        """Without statements there are no hovers, and a suppression comment covers one line."""
         return None
 
     def count_errors(self, source: Source) -> int:
@@ -99,7 +102,13 @@ class Syntax:
 
     def flag_at(self, source: Source, offset: int) -> Span | None:
         """The compiler option under the cursor."""
-        return None
+        piece = self.words_at(source, offset)
+        marks = marks_of(literal(source, piece.start, piece.end)) if piece else ()
+        return next((word for _, word in marks if word.holds(offset) and word.text.startswith("-")), None)
+
+    def words_at(self, source: Source, offset: int) -> Span | None:
+        """The text around the cursor in which flags may stand."""
+        return self.statement_at(source, offset)
 
     def may_be_for_a_compiler(self, word: Span) -> bool:
         """False for a flag that reaches nothing because it is only talked about."""

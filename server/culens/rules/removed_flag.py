@@ -36,7 +36,7 @@ NAME = "removed-flag"
 
 
 def _removed(line: CommandLine) -> list[tuple[Span | None, None]]:
-    return [(line.flag(option).span_of(option.name), None) for option in line.meaning.named(*REMOVED)]
+    return [(line.flag(option).span, None) for option in line.meaning.named(*REMOVED)]
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:

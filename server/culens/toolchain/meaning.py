@@ -13,6 +13,7 @@ from culens.toolchain.options import (
     CLANG_LINE_INFO,
     DEVICE_FLAGS,
     FAIL_ON_HOST,
+    NAMES,
     REMOVED,
     Effect,
     OnHost,
@@ -57,7 +58,8 @@ class Meaning:
         self.device = self._clang_device() if compiler == "clang" else self._nvcc_device()
 
     def named(self, *names: str) -> list[GivenOption]:
-        return [option for name in names for option in self._by_name.get(name, ())]
+        """The options that are certainly given. Any spelling finds all the others."""
+        return [option for name in names for option in self._by_name.get(NAMES.get(name, name), ())]
 
     def passed(self, stage: str, *wanted: str) -> list[tuple[GivenOption, str]]:
         return [(option, word) for option in self.named(stage) for word in option.passed_on() if word in wanted]

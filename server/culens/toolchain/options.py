@@ -42,7 +42,7 @@ class OnHost(Enum):
 
 class Option(NamedTuple):
     spellings: str
-    """Separated by spaces. The first is its name, by which the code asks for it."""
+    """Separated by spaces. The first is its name, and the second the long form that fixes write."""
     takes_value: bool = False
     stage: Stage = Stage.NVCC
     effect: Effect = Effect.NONE
@@ -230,6 +230,7 @@ BY_SPELLING = {spelling: option for spelling, option in _OF_NVCC.items() if opti
 REMOVED = {spelling: option for spelling, option in _OF_NVCC.items() if option.effect is Effect.REMOVED}
 WITH_VALUE = {spelling: option.name for spelling, option in BY_SPELLING.items() if option.takes_value}
 SWITCHES = {spelling: option.name for spelling, option in BY_SPELLING.items() if not option.takes_value}
+NAMES = WITH_VALUE | SWITCHES
 
 DEVICE_DEBUG = frozenset(spellings(Effect.DEVICE_DEBUG))
 LINE_INFO = frozenset(spellings(Effect.LINE_INFO))

@@ -39,7 +39,7 @@ def _by_letters() -> dict[str, str]:
     found = {squashed(flag): flag for flag in sorted(DEVICE_FLAGS) if len(flag) > 2}
     for option in map(BY_SPELLING.__getitem__, DEVICE_FLAGS):
         if option.mistaken_for:
-            found[squashed(option.mistaken_for)] = option.spellings.split()[-1]
+            found[squashed(option.mistaken_for)] = option.spellings.split()[1]
     return found
 
 

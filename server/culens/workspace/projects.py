@@ -25,6 +25,8 @@ def projects(snapshot: Snapshot) -> Collection[Project]:
 
 def project_at(snapshot: Snapshot, path: str) -> Project:
     """By the `project` of a compile, a build or a change."""
+    if path not in _by_path(snapshot):
+        raise LookupError(f"no project has the path {path!r}, which a build system gave as a `project`")
     return _by_path(snapshot)[path]
 
 

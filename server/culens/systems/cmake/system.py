@@ -17,8 +17,6 @@ from culens.systems.cmake.roots import roots
 from culens.systems.cmake.syntax import argument_of, command_of, has_cmake_name, is_cmake, parse
 from culens.systems.cmake.trees import tree_at, trees
 from culens.text.source import Edit, Source, Span
-from culens.text.traced import marks_of
-from culens.toolchain.words import literal
 
 
 class CMake(BuildSystem):
@@ -87,12 +85,9 @@ class _CMakeSyntax(Syntax):
     def count_errors(self, source: Source) -> int:
         return len(parse(source).errors)
 
-    def flag_at(self, source: Source, offset: int) -> Span | None:
+    def words_at(self, source: Source, offset: int) -> Span | None:
         argument = argument_of(Span(source, offset, offset))
-        if argument is None:
-            return None
-        marks = marks_of(literal(source, argument.content.start, argument.content.end))
-        return next((word for _, word in marks if word.holds(offset) and word.text.startswith("-")), None)
+        return argument.content if argument else None
 
     def may_be_for_a_compiler(self, word: Span) -> bool:
         command = command_of(word)

@@ -27,7 +27,7 @@ class RecordReader:
         self._lines: dict[tuple[str, str], CommandLine | None] = {}
 
     def text(self, *parts: str) -> str:
-        source = self.files.read(os.path.join(self.folder, *parts))
+        source = self.files.saved(os.path.join(self.folder, *parts))
         return source.text.replace("\r\n", "\n") if source else ""
 
     def path(self, name: str, folder: str = "") -> str:

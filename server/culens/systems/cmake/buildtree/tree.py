@@ -105,7 +105,7 @@ def read_tree(snapshot: Snapshot, folder: str) -> CMakeTree:
 
 
 def _read_cache(files: Files, folder: str) -> dict[str, str]:
-    source, cache = files.read(os.path.join(folder, CACHE_NAME)), dict[str, str]()
+    source, cache = files.saved(os.path.join(folder, CACHE_NAME)), dict[str, str]()
     if source is None:
         return cache
     for match in _ENTRY.finditer(source.text):
@@ -117,7 +117,7 @@ def _read_cache(files: Files, folder: str) -> dict[str, str]:
 
 def _toolkit(files: Files, folder: str, cache: Mapping[str, str]) -> Version:
     version = ".".join(cache.get(f"CMAKE_CACHE_{part}_VERSION", "") for part in ("MAJOR", "MINOR", "PATCH"))
-    source = files.read(os.path.join(folder, "CMakeFiles", version, "CMakeCUDACompiler.cmake"))
+    source = files.saved(os.path.join(folder, "CMakeFiles", version, "CMakeCUDACompiler.cmake"))
     detected = source.text if source else ""
     if '"Clang"' in detected:
         return ()
@@ -139,7 +139,7 @@ def _records(snapshot: Snapshot, folder: str) -> Records:
         if "CUDA_NVCC_FLAGS" in tree.cache:
             makefiles.read_findcuda_scripts(reader, config)
     compiles = reader.compiles
-    if not compiles and (database := snapshot.files.read(os.path.join(folder, DATABASE_NAME))):
+    if not compiles and (database := snapshot.files.saved(os.path.join(folder, DATABASE_NAME))):
         with suppress(InputError):  # the text still answers; the file is reported where it is checked on its own
             compiles = read_database(database, snapshot.files, tree.configs[0], tree.toolkit)
     return Records(compiles=tuple(compiles), links=MappingProxyType(reader.links))

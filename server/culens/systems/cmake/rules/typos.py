@@ -90,8 +90,9 @@ def _in_config(project: EvaluatedProject, name: str, minds_case: bool) -> Typo |
 def _is_used_as_build_type(project: EvaluatedProject, name: str) -> bool:
     """A project that offers or passes `DEBUG` means it."""
     for command in text_search.commands_matching(project, rf"(?<!\w){name}(?!\w)"):
-        gives_it = re.search(rf"(?:BUILD_TYPE[=: ]+(?:STRING=)?|STRINGS[^)]*?)[\"']?\b{name}\b", command.inner_text)
-        if gives_it:
+        text = " ".join(argument.text for argument in command.arguments)
+        gives_it = re.search(rf"(?:BUILD_TYPE[=: ]+(?:STRING=)?|STRINGS.*?)[\\\"']*\b{name}\b", text, re.S)
+        if gives_it and not (command.name == "message" and heuristics.warns_against(text)):
             return True
     files = project.snapshot.files
     for file in filter(heuristics.may_start_a_build, files.listing(project.root).files):
