@@ -42,11 +42,21 @@ def test_what_gcc_refuses(folder):
         assert (status.returncode != 0) == (option.on_host is OnHost.REFUSED), option.name
 
 
+@pytest.mark.parametrize("statement", ["add_compile_options({})", "set(extra {})"])
 @pytest.mark.parametrize("conditions", [1, 5, 12])
 @pytest.mark.parametrize("flag", spellings(Effect.DEVICE_DEBUG, Effect.LINE_INFO))
-def test_every_spelling_is_as_uncertain_as_the_short_one(folder, flag, conditions):
-    guarded = "".join(f"find_package(P{n})\nif(P{n}_FOUND)\nadd_compile_options({flag})\nendif()\n" for n in range(conditions))  # fmt: skip
-    assert folder.cmake(guarded + "add_library(t kernel.cu)").states()["Release"] == "unknown"
+def test_every_spelling_is_as_uncertain_as_the_short_one(folder, flag, conditions, statement):
+    folder.cmake(f"""
+        foreach(n RANGE 1 {conditions})
+          find_package(P${{n}})
+          if(P${{n}}_FOUND)
+            {statement.format(flag)}
+          endif()
+        endforeach()
+        add_library(t kernel.cu)
+        target_compile_options(t PRIVATE ${{extra}})
+    """)
+    assert folder.states()["Release"] == "unknown"
 
 
 @pytest.mark.parametrize("option", [option for option in OPTIONS if option.description], ids=lambda o: o.name)
