@@ -5,7 +5,7 @@ import pytest
 from culens.cli.main import run
 from culens.fixes.offering import check_with_fixes
 from culens.rules import device_debug_in_release
-from culens.systems.cmake.commands import HANDLERS
+from culens.systems.cmake.commands.table import HANDLERS
 from culens.systems.cmake.project import CMakeProject
 from harness import checked
 

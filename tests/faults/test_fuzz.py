@@ -18,7 +18,7 @@ from culens.fixes.applying import edited_texts
 from culens.report.hints import hints
 from culens.report.hover import hover_at
 from culens.rules.suppression import ignoring
-from culens.systems.cmake.commands import HANDLERS
+from culens.systems.cmake.commands.table import HANDLERS
 from culens.systems.cmake.syntax import parse
 from culens.systems.cmake.variants import first_build
 from culens.text.source import Source

@@ -3,10 +3,10 @@
 import sys
 
 from culens.model.variant import Variant
-from culens.systems.cmake.commands import HANDLERS
 from culens.systems.cmake.commands.flow import run_directory
 from culens.systems.cmake.commands.foreign import unknown_command
 from culens.systems.cmake.commands.project import imply_project, start
+from culens.systems.cmake.commands.table import HANDLERS
 from culens.systems.cmake.commands.targets import INCLUDE_COMMANDS
 from culens.systems.cmake.errors import Exhausted
 from culens.systems.cmake.evaluation import Evaluation, Host

@@ -10,14 +10,12 @@ from typing import NamedTuple
 from culens.model.variant import Variant
 from culens.queries.files import Files
 from culens.queries.frozen import freeze
+from culens.systems.cmake.file_names import LISTS_NAME
 from culens.systems.cmake.syntax import NO_COMMAND, Block, Command, parse
 from culens.systems.cmake.uncertain import Uncertainty
 from culens.text.source import Source, Span
 from culens.toolchain.command_line import ALWAYS, Guard
 from culens.toolchain.toolkit import Version
-
-LISTS_NAME = "CMakeLists.txt"
-CACHE_NAME = "CMakeCache.txt"
 
 Properties = dict[str, list[str]]
 """Each value is kept as the entries that were appended, since CMake evaluates them one by one."""

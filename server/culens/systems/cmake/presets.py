@@ -13,12 +13,12 @@ from culens.model.variant import Origin, Variant
 from culens.queries.files import Files
 from culens.queries.snapshot import Snapshot, query
 from culens.systems.cmake.commands.project import SYSTEM
+from culens.systems.cmake.file_names import PRESET_NAMES
 from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 from culens.text.traced import concat, cut
 from culens.toolchain.words import literal
 
-PRESET_NAMES = ("CMakePresets.json", "CMakeUserPresets.json")
 _MACRO = lazy(r"\$(p?env|vendor|)\{(\w+)\}")
 
 T = TypeVar("T")

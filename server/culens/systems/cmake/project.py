@@ -1,5 +1,6 @@
 """A CMake project, as the rest of culens sees it."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from culens import limits
@@ -12,9 +13,10 @@ from culens.model.variant import Variant
 from culens.queries.snapshot import Snapshot, query
 from culens.systems.cmake import builds, hostside, variants
 from culens.systems.cmake.evaluated import EvaluatedProject
+from culens.systems.cmake.file_names import LISTS_NAME
 from culens.systems.cmake.generate import gaps_of
 from culens.systems.cmake.presets import presets
-from culens.systems.cmake.roots import lists_in
+from culens.systems.cmake.roots import lists_in, roots
 from culens.systems.cmake.syntax import parse
 from culens.systems.cmake.traces import traces
 from culens.text.source import Source, Span
@@ -112,3 +114,10 @@ def _build_files(snapshot: Snapshot, root: str) -> frozenset[str]:
     return frozenset(
         path for evaluation in variants.all_builds(snapshot, root).evaluations for path in evaluation.sources
     )
+
+
+def projects(snapshot: Snapshot) -> list[CMakeProject]:
+    return [
+        CMakeProject(system="CMake", path=os.path.join(root, LISTS_NAME), folder=root, nested=nested)
+        for root, nested in roots(snapshot).items()
+    ]

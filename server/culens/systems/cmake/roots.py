@@ -9,8 +9,8 @@ from culens.discovery.ownership import is_left_to_its_vendor
 from culens.errors import InputError
 from culens.queries.snapshot import Snapshot, query
 from culens.systems.cmake.builds import is_same_folder
-from culens.systems.cmake.evaluation import LISTS_NAME
-from culens.systems.cmake.presets import PRESET_NAMES, presets
+from culens.systems.cmake.file_names import LISTS_NAME, PRESET_NAMES
+from culens.systems.cmake.presets import presets
 from culens.systems.cmake.syntax import has_cmake_name, parse
 from culens.systems.cmake.trees import trees
 from culens.systems.cmake.variants import first_build

@@ -12,7 +12,7 @@ from culens.model.gap import Gap
 from culens.model.tree import leading_first
 from culens.queries.frozen import Frozen
 from culens.queries.snapshot import Snapshot, query
-from culens.systems.cmake.evaluation import CACHE_NAME
+from culens.systems.cmake.file_names import CACHE_NAME
 from culens.text.source import Span
 
 if TYPE_CHECKING:

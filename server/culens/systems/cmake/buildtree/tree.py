@@ -16,7 +16,7 @@ from culens.queries.files import Files
 from culens.queries.snapshot import Snapshot, query
 from culens.systems.cmake.buildtree import makefiles, ninja
 from culens.systems.cmake.buildtree.records import RecordReader
-from culens.systems.cmake.evaluation import CACHE_NAME, LISTS_NAME
+from culens.systems.cmake.file_names import CACHE_NAME, LISTS_NAME
 from culens.systems.cmake.presets import is_multi_config
 from culens.systems.recorded.database import DATABASE_NAME, read_database
 from culens.text.pattern import lazy

@@ -7,7 +7,8 @@ from culens import limits
 from culens.systems.cmake.arguments import split_list
 from culens.systems.cmake.commands.paths import slashed
 from culens.systems.cmake.errors import at_least, value_after
-from culens.systems.cmake.evaluation import LISTS_NAME, Directory
+from culens.systems.cmake.evaluation import Directory
+from culens.systems.cmake.file_names import LISTS_NAME
 from culens.systems.cmake.interpreter import Exit, Handler, Interpreter
 from culens.systems.cmake.syntax import parse
 from culens.systems.cmake.uncertain import Cause, has_opaque, is_certain, is_guarded, readable

@@ -1,6 +1,5 @@
 """Lays out the commands that a fix inserts by the project's cmake-format settings, if the extra is installed."""
 
-import json
 import os
 import re
 from typing import Any
@@ -30,6 +29,8 @@ def laid_out(edit: Edit, files: Files) -> Edit:
 
 def _format(commands: str, settings: Source, indent: int) -> str | None:
     try:
+        import json
+
         import yaml
         from cmakelang import configuration
         from cmakelang.format.__main__ import process_file

@@ -28,7 +28,8 @@ from culens.queries.snapshot import Snapshot
 from culens.systems.cmake.commands.project import DEFAULT_FLAGS
 from culens.systems.cmake.compiles import CMakeCompile
 from culens.systems.cmake.evaluated import EvaluatedProject, evaluated_projects
-from culens.systems.cmake.evaluation import CACHE_NAME, Write
+from culens.systems.cmake.evaluation import Write
+from culens.systems.cmake.file_names import CACHE_NAME
 from culens.systems.cmake.syntax import Command, argument_of, command_of
 from culens.systems.cmake.traces import CMakeTrace
 from culens.text.source import Edit, Span
