@@ -51,13 +51,13 @@ def _flag(snapshot: Snapshot, project: Project, syntax: Syntax, word: Span) -> l
 
 
 def _holds(line: CommandLine, word: Span) -> bool:
-    return any(span == word for flag in line.flags for _, span in flag.marks)
+    return any(flag.holds(word) for flag in line.flags)
 
 
 def _passed_to(line: CommandLine, word: Span) -> Stage | None:
     for given in line.meaning.options:
         option = BY_SPELLING.get(given.name)
-        is_in_its_value = any(span == word for _, span in line.flags[given.value_at].marks)
+        is_in_its_value = line.flags[given.value_at].holds(word)
         if option and option.effect is Effect.PASSES_ON and is_in_its_value and word.text in given.passed_on():
             return option.stage
     return None

@@ -66,6 +66,9 @@ class Flag(NamedTuple):
     def is_for_one_source(self) -> bool:
         return self.route in (Route.SOURCE_STRING, Route.SOURCE_LIST)
 
+    def holds(self, word: Span) -> bool:
+        return any(span == word for _, span in self.marks)
+
     def span_of(self, word: str) -> Span | None:
         return next((span for _, span in self.marks if span.text == word), None)
 

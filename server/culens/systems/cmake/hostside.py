@@ -10,7 +10,7 @@ from culens.systems.cmake.targetflags import TargetFlags
 from culens.text.pattern import lazy
 from culens.toolchain.command_line import Flag
 from culens.toolchain.options import DEVICE_FLAGS
-from culens.toolchain.words import watched_in
+from culens.toolchain.words import has_watched
 
 _LINKER_VARIABLES = {
     "EXECUTABLE": "CMAKE_EXE_LINKER_FLAGS",
@@ -23,8 +23,8 @@ _UNDERSTANDS_THEM = lazy(r"nvcc|nvc\+\+|hipcc")
 
 def host_uses(build: CMakeBuild) -> Iterator[HostUse]:
     evaluation = build.evaluation
-    written = {write.name for write in evaluation.writes if watched_in(write.new)}
-    written |= {name for name, value in build.variant.defines if watched_in(value)}
+    written = {write.name for write in evaluation.writes if has_watched(write.new)}
+    written |= {name for name, value in build.variant.defines if has_watched(value)}
     if all(name.startswith(("CMAKE_CUDA_", "CUDA_NVCC_")) for name in written) or "Kokkos" in evaluation.packages:
         return
     target_flags = build.target_flags()

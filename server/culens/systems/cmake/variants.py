@@ -17,7 +17,7 @@ from culens.systems.cmake.switches import cuda_switches, flag_switches
 from culens.systems.cmake.uncertain import is_certain
 from culens.text.pattern import lazy
 from culens.text.source import Source
-from culens.toolchain.words import watched_in
+from culens.toolchain.words import has_watched
 
 _CONFIG_VARIABLE = lazy(r"(?:CMAKE_(?:CUDA|CXX|C)|CUDA_NVCC)_FLAGS_([A-Z][A-Z0-9]*)")
 _SETS_UP_CUDA = ("CMAKE_CUDA", "CUDA", "CMAKE_TOOLCHAIN_FILE", "CMAKE_INTERPROCEDURAL", "CMAKE_CONFIGURATION")
@@ -108,7 +108,7 @@ def _presets_by_bearing(snapshot: Snapshot, root: str) -> tuple[list[Variant], l
     with_flags, plain = [], []
     for variant in presets(snapshot, root).variants.values():
         settings = (*variant.defines, *variant.environment)
-        if variant.multi_config or any(name in switches or watched_in(value) for name, value in settings):
+        if variant.multi_config or any(name in switches or has_watched(value) for name, value in settings):
             with_flags.append(variant._replace(toolkit=toolkit))
         elif any(name.startswith(_SETS_UP_CUDA) for name, _ in settings):
             plain.append(variant._replace(toolkit=toolkit))
