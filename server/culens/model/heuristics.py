@@ -40,7 +40,14 @@ _BUILD_INSTRUCTIONS = lazy(
     r"(?i)(?:README|INSTALL|BUILD|COMPIL|CONTRIBUT|DEVELOP|HACKING|QUICK|GETTING|SETUP|USAGE)[\w.-]*\.(?:md|rst|txt)"
 )
 _UP_TO_A_COMMENT = lazy(r"""(?i)(?!\s*(?:@?rem\s|::))(?:"[^"]*"|'[^']*'|[^#]|(?<=\S)#)*""")
-_WARNS_AGAINST = lazy(r"(?i)\b(?:typo|misspel\w*|mistake\w*|wrong|never|don'?t|do not|avoid)\b")
+_WARNS_AGAINST = lazy(
+    r"""\b(?:typo|misspel\w*)\b
+      | =\w+\W+(?:is|was)\ (?:wrong|a\ mistake)\b
+      | \b(?:never|don'?t|do\ not|avoid)\ (?:(?:us|pass|set)\w*\ )?\W*(?:D\ )?[\w:]+=""",
+    re.I | re.X,
+)
+_SENTENCE_END = lazy(r"\. (?=[A-Z][a-z])")
+_GIVES_A_VALUE = lazy(r"-D|\b(?:export|set|env) |\bc?make\b")
 
 
 def asks_for_debugging(name: str) -> bool:
@@ -102,14 +109,12 @@ def warns_against(line: str) -> bool:
 
 
 def values_passed(source: Source, variable_end: str) -> set[str]:
-    """What such a file gives to the variables whose names end so. In instructions, only a `-D` gives anything."""
+    """What such a file gives to the variables whose names end so. In instructions, only a -D or a command does."""
     lines = [line for line in source.text.splitlines() if variable_end in line]
+    if _SCRIPT.fullmatch(os.path.basename(source.path)):
+        texts = [code[0] for code in map(_UP_TO_A_COMMENT.match, lines) if code]
+    else:  # a leading # is a heading or root's prompt, and #2 is a number
+        lines = [line.lstrip("# ").partition(" # ")[0] for line in lines]
+        texts = [text for line in lines for text in _SENTENCE_END.split(line) if _GIVES_A_VALUE.search(text)]
     assignment = rf"{variable_end}(?::STRING)?\s*(?:[:?]?=|:-)\s*[\"']?(\w+)"
-    if not _SCRIPT.fullmatch(os.path.basename(source.path)):
-        lines = [line.lstrip("# ") for line in lines]  # a heading, or root's prompt
-        assignment = r"-D ?[\"']?\w*" + assignment
-    values = set()
-    for code in filter(None, map(_UP_TO_A_COMMENT.match, lines)):
-        if not warns_against(code[0]):
-            values.update(re.findall(assignment, code[0]))
-    return values
+    return {value for text in texts if not warns_against(text) for value in re.findall(assignment, text)}

@@ -6,7 +6,7 @@ It names a near-miss of an option, a configuration, a language (`cuda`) or a com
 Or it tests `CMAKE_BUILD_TYPE`, while a preset or build tree uses a multi-config generator, which never sets it.
 
 A switch that is simply undeclared is no fault: `-D` can set it. Neither is a build type that the project really uses:
-in its CMake text, in a script at its top, or as a `-D` in its README or other build instructions.
+in its CMake text, in a script at its top, or in a `-D` or a command in its README or other build instructions.
 
 ```cmake
 add_library(kernels kernel.cu)
