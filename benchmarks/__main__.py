@@ -30,6 +30,7 @@ with tempfile.TemporaryDirectory() as folder:
         command_line.libraries(table, libraries + [path.resolve() for path in options.library])
     if "editor" in parts:
         editor.keystrokes(table, work, options.projects)
+        editor.actions(table, work)
         editor.hover_while_indexing(table, work, libraries[0])
         editor.start(table, work)
     if "rest" in parts:

@@ -32,6 +32,13 @@ def generated_projects(table: Table, work: Path) -> None:
     table.faster("--check, 3 files", culens("--check", small).seconds, configure(small).seconds, 20)
     seconds = culens("--check", large).seconds
     table.faster("--check, 200 folders", seconds, configure(large).seconds, 6)
+    faulty = generated.with_faults(work / "faulty", 200, 20)
+    theirs = configure(faulty).seconds
+    table.faster("  with 20 faults, and their fixes proved", culens("--check", faulty).seconds, theirs)
+    bare = generated.without_flags(work / "bare", 200)
+    table.faster(
+        "--add lineinfo, 200 folders", culens("--add", "lineinfo", bare / "part150/k0.cu", "--diff").seconds, theirs
+    )
     huge = generated.large(work / "2000", 2000)
     table.at_most("--check, 2,000 folders against 200", culens("--check", huge).seconds, seconds, 12)
 

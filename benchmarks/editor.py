@@ -38,6 +38,26 @@ def keystrokes(table: Table, work: Path, projects: list[str]) -> None:
             )
 
 
+def actions(table: Table, work: Path) -> None:
+    """Each right after a keystroke, so that no proof is at hand."""
+    faulty, bare = generated.with_faults(work / "fixing", 200, 20), generated.without_flags(work / "adding", 200)
+    for name, root, file, line, column in (
+        ("the quick-fixes of one finding", faulty, "part0/CMakeLists.txt", 4, 60),
+        ("the two actions on a kernel", bare, "part150/k0.cu", 0, 18),
+    ):
+        path, at = root / file, {"line": line, "character": column}
+        text, times = path.read_text(), []
+        with Client([CULENS], root) as client:
+            client.show(path, text, opening=True)
+            for count in range(1, 6):
+                client.show(path, text + "\n" * count)
+                started = time.perf_counter()
+                asked = {"textDocument": {"uri": path.as_uri()}, "range": {"start": at, "end": at}}
+                assert client.request("textDocument/codeAction", **asked, context={"diagnostics": []})
+                times.append(time.perf_counter() - started)
+        table.time(f"{name}, 200 folders", statistics.median(times))
+
+
 def start(table: Table, work: Path) -> None:
     times: tuple[list[float], list[float]] = [], []
     for _ in range(9):

@@ -62,3 +62,20 @@ def large(root: Path, folders: int, sources: int = 3) -> Path:
         )
     (root / "CMakeLists.txt").write_text(_ROOT + "".join(f"add_subdirectory(part{n})\n" for n in range(folders)))
     return root
+
+
+def with_faults(root: Path, folders: int, faults: int) -> Path:
+    """Half of them have a safe fix, and half an unsafe one."""
+    large(root, folders)
+    for number in range(faults):
+        part = f"part{number * folders // faults}"
+        flag = "-G" if number % 2 else "--lineinfo"
+        with (root / part / "CMakeLists.txt").open("a") as file:
+            file.write(f"target_compile_options({part} PRIVATE $<$<CONFIG:Release>:{flag}>)\n")
+    return root
+
+
+def without_flags(root: Path, folders: int) -> Path:
+    top = large(root, folders) / "CMakeLists.txt"
+    top.write_text(top.read_text().replace("-G,-lineinfo>", "-g,-w>"))
+    return root

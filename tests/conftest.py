@@ -10,6 +10,7 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--build-every-fix", action="store_true", help="build all fixed projects, not one a rule")
+    parser.addoption("--planted", default="24", help="how many projects with a fault to generate, or FIRST-LAST")
 
 
 @pytest.fixture(autouse=True)
@@ -23,3 +24,14 @@ def _clean_environment(monkeypatch, tmp_path_factory):
 def folder(tmp_path):
     """The space is on purpose."""
     return Folder(tmp_path / "my project")
+
+
+def pytest_terminal_summary(terminalreporter):
+    """How many of the planted faults got a fix."""
+    reports = [report for outcome in ("passed", "failed") for report in terminalreporter.stats.get(outcome, ())]
+    projects = [value for report in reports for name, value in report.user_properties if name == "fixes"]
+    if findings := [fixes for project in projects for _, fixes in project]:
+        with_fix, safe = sum(map(bool, findings)), sum(fixes[0] for fixes in findings if fixes)
+        terminalreporter.write_line(
+            f"{len(projects)} generated projects: {len(findings)} findings, {with_fix} with a fix, {safe} with a safe one"
+        )

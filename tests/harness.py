@@ -12,14 +12,15 @@ from pathlib import Path
 import pytest
 
 from culens.binary.index import Index
-from culens.fixes.applying import edited_texts, fix_all
-from culens.fixes.offering import check_with_fixes
+from culens.fixes.applying import fix_all
+from culens.fixes.offering import Wanted, check_with_fixes
 from culens.fixes.writing import rewrite
 from culens.queries.settings import Settings
 from culens.report.document import as_markdown, as_plain
 from culens.report.hover import hover_at
 from culens.rules import registry
 from culens.systems.registry import SYSTEMS
+from culens.text.edits import edited_texts
 from culens.workspace.compiles import asked_compiles
 from culens.workspace.opening import open_workspace
 
@@ -75,9 +76,9 @@ def disassembled_state(path):
     return "none" if "//## File" not in listing else "debug" if ".debug_info" in listing else "lines"
 
 
-def checked(snapshot):
+def checked(snapshot, wanted=Wanted.ALL):
     """The findings with their fixes. A bug that culens would report and survive fails the test."""
-    findings, bugs = check_with_fixes(snapshot, "")
+    findings, bugs = check_with_fixes(snapshot, wanted, "")
     for _, error in bugs:
         raise error
     return findings
@@ -86,15 +87,17 @@ def checked(snapshot):
 def transcript(snapshot):
     """All that the findings say, with the lines that each fix would change."""
     lines = []
-    for finding, fixes in checked(snapshot):
+    for finding, fixes, refusal in checked(snapshot):
         span = finding.span
         lines.append(f"{snapshot.place(span)} '{span.text}' {finding.severity}[{finding.rule}] {finding.message}")
         lines += [f"  {snapshot.place(place)} '{place.text}': {message}" for place, message in finding.related]
         for fix in fixes:
             lines.append(f"  {'fix' if fix.safe else 'unsafe fix'}: {fix.title}")
+            lines += [f"    since {fix.risk}"] if fix.risk else []
             for old, new in edited_texts(fix.edits).items():
                 changes = difflib.ndiff(old.text.splitlines(), new.text.splitlines())
                 lines += ["    " + line for line in changes if line[0] in "+-"]
+        lines += [f"  no fix: {refusal.reason}"] if refusal else []
     return "\n".join(lines)
 
 
@@ -151,7 +154,7 @@ class Folder:
         return open_workspace(paths, str(self.path), given, SYSTEMS, Index(given.cache).read_now)
 
     def findings(self, *names, **settings):
-        return [found.finding for found in checked(self.snapshot(*names, **settings))]
+        return [found.finding for found in checked(self.snapshot(*names, **settings), Wanted.NONE)]
 
     def transcript(self, **settings):
         return transcript(self.snapshot(**settings)).replace(str(self.path.parent), "<above>")

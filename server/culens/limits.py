@@ -16,6 +16,12 @@ COMMANDS_PER_COMPILE = 10
 """What each compile of a variant adds to that count."""
 COMMANDS_BETWEEN_CHECKS = 500
 """How often an evaluation looks at its budget, and at whether an edit has outdated it."""
+COMMANDS_TO_SHOW_FIXES = 1_200_000
+"""Commands that `--check` spends on proving the fixes that it shows. The findings are all reported."""
+COMMANDS_TO_MAKE_FIXES = 20_000_000
+"""The same for one round of `--fix` or `--diff`, for `--add`, and for one action in an editor."""
+TRIALS_EXPECTED = 40
+"""A proof is begun only if the commands that are left will do for this many configurations."""
 SWITCHES = 16
 """Switches that guard a flag, and are tried."""
 LOOP_TURNS = 50_000
@@ -142,11 +148,28 @@ LOOSE_FILES = 2_000
 """Files looked at beside one that the editor opens outside any project."""
 FIX_ROUNDS = 50
 """Rounds of `--fix`."""
-TARGETS_IN_A_FIX = 6
-"""Targets to which one fix gives a flag one by one."""
+PROPOSALS = 40
+"""Edits that are tried for one fix."""
+PLACES_FOR_A_FLAG = 4
+"""Places that are tried for a flag that is to be kept to some builds, for each way to write the condition."""
+COMMANDS_FOR_A_LIGHT_BULB = 100_000
+"""Commands for proving an action on a kernel's name when the cursor merely passes. Asked for, it gets more."""
+FOLLOW_UPS = 3
+"""Faults that a fix brings to light, and mends as well."""
+COMMANDS_FOR_SWITCHES_IN_A_PROOF = 25_000
+"""The proof of a fix changes switches one at a time, and tries presets, until it has run this many commands. The
+remaining switches are turned on together, and off together."""
+SWITCHES_IN_PAIRS = 6
+"""With no more switches than this, it changes every two of them together as well."""
+SWITCHES_BUILT_ON = 2
+"""Where a fault shows only with a switch, it does all that with this switch too; for so many switches."""
+NAMES_IN_A_FIX = 100
+"""Targets or sources that one fix names."""
 
 ## These shorten what is shown
 
+FINDINGS_WITH_ACTIONS = 20
+"""Findings whose fixes an editor lists at one time. In a file with more, fix-all is only a source action."""
 LISTED_KERNELS = 300
 """Kernel copies for one architecture that `--kernels` lists as text. Past it, they are counted."""
 NAMED_FAILURES = 2_000

@@ -118,7 +118,7 @@ def test_clang_as_the_cuda_compiler(folder):
     folder.cmake("add_compile_options($<$<CONFIG:Release>:-lineinfo>)\n" + LIBRARY)
     assert folder.alarms() == [("misspelled-flag", "CMakeLists.txt", 3)]
     folder.fix()
-    assert folder.states()["Release"] == "lines"
+    assert folder.states()["Release"] == folder.states(define={})["Release"] == "lines"
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_a_flag_that_presets_share_is_kept_to_debug(folder, flags):
         for name in ("Debug", "Release")
     ]
     folder.cmake(LIBRARY).write("CMakePresets.json", presets(base, *own)).fix()
-    assert folder.states(preset="Debug") | folder.states(preset="Release") == {"Debug": "debug", "Release": "none"}
+    assert folder.states(preset="Debug") | folder.states(preset="Release") == {"Debug": "debug", "Release": "lines"}
 
 
 def test_a_fault_in_an_options_file_is_shown_there(folder):

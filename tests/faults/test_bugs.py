@@ -3,7 +3,7 @@
 import pytest
 
 from culens.cli.main import run
-from culens.fixes.offering import check_with_fixes
+from culens.fixes.offering import Wanted, check_with_fixes
 from culens.rules import device_debug_in_release
 from culens.systems.cmake.commands.table import HANDLERS
 from culens.systems.cmake.project import CMakeProject
@@ -20,7 +20,7 @@ def raising(error):
 
 
 def rules_and_bugs(folder):
-    findings, bugs = check_with_fixes(folder.snapshot(), "")
+    findings, bugs = check_with_fixes(folder.snapshot(), Wanted.ALL, "")
     loud = [found for found in findings if found.finding.severity != "info"]
     return [(found.finding.rule, bool(found.fixes)) for found in loud], [bug.where for bug in bugs]
 
@@ -30,7 +30,7 @@ def test_a_broken_command_makes_states_unknown(folder, monkeypatch, error):
     monkeypatch.setitem(HANDLERS, "add_compile_options", raising(error()))
     folder.cmake("add_compile_options(-lineinfo)\nadd_library(t kernel.cu)")
     assert set(folder.states().values()) == {"unknown"}
-    findings, bugs = check_with_fixes(folder.snapshot(), "")
+    findings, bugs = check_with_fixes(folder.snapshot(), Wanted.ALL, "")
     assert [(found.finding.rule, found.finding.span.line) for found in findings] == [("not-analyzed", 3)]
     assert [bug.where for bug in bugs] == ["reading CMakeLists.txt:3"]
     with pytest.raises(error):  # so every other test, and the fuzzers, would fail
@@ -53,7 +53,7 @@ def test_a_broken_command_leaves_other_projects_alone(folder, monkeypatch):
     monkeypatch.setitem(HANDLERS, "math", raising(ValueError()))
     for name, more in (("broken", "math(EXPR x 1)"), ("whole", "")):
         folder.write(f"{name}/CMakeLists.txt", f"project(p CUDA)\nadd_compile_options(-G)\nadd_library(t k.cu)\n{more}")
-    findings, _ = check_with_fixes(folder.snapshot(), "")
+    findings, _ = check_with_fixes(folder.snapshot(), Wanted.ALL, "")
     warned = [found.finding.span.path for found in findings if found.finding.severity != "info"]
     assert warned == [str(folder / "whole/CMakeLists.txt")]
 
@@ -64,9 +64,10 @@ def test_bad_arguments_are_no_bug(folder, call):
     assert rules_and_bugs(folder) == ([("device-debug-in-release", True)], [])
 
 
-def test_a_broken_rule_costs_only_its_findings(folder, monkeypatch):
+def test_a_broken_rule_costs_its_findings_and_the_proof_of_fixes(folder, monkeypatch):
     monkeypatch.setattr(device_debug_in_release, "check", raising(ZeroDivisionError()))
-    assert rules_and_bugs(folder.cmake(TWO_FAULTS)) == ([("removed-flag", True)], ["the rule device-debug-in-release"])
+    found, bugs = rules_and_bugs(folder.cmake(TWO_FAULTS))
+    assert (found, bugs[0]) == ([("removed-flag", False)], "the rule device-debug-in-release")
 
 
 def test_a_broken_fix_costs_no_finding(folder, monkeypatch):

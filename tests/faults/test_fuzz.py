@@ -14,13 +14,13 @@ from hypothesis import strategies as st
 from culens.binary.model import SASS, BinaryError, copies
 from culens.binary.names import parse_name
 from culens.binary.reader import read_contents, read_misfits, read_resources, read_uses
-from culens.fixes.applying import edited_texts
 from culens.report.hints import hints
 from culens.report.hover import hover_at
 from culens.rules.suppression import ignoring
 from culens.systems.cmake.commands.table import HANDLERS
 from culens.systems.cmake.syntax import parse
 from culens.systems.cmake.variants import first_build
+from culens.text.edits import edited_texts
 from culens.text.source import Source
 from harness import FINDCUDA, HEADER, Folder, checked
 
@@ -54,7 +54,7 @@ def with_text(folder, name, text):
 def assert_checks(folder, text):
     """No bug in a command, a rule or a fix, and no fix that breaks the syntax."""
     snapshot, source = with_text(folder, "CMakeLists.txt", text)
-    for finding, fixes in checked(snapshot):
+    for finding, fixes, _ in checked(snapshot):
         hover_at(snapshot, source, finding.span.start)
         if parse(source).errors:
             continue

@@ -7,6 +7,7 @@ import os
 import subprocess
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import pytest_lsp
@@ -86,7 +87,7 @@ async def test_diagnostic_and_quick_fix_in_each_encoding(client, folder, encodin
     assert (diagnostic.code, diagnostic.range.start) == ("misspelled-flag", types.Position(2, column))
     fix, ignore = [action for action in await actions(client, path) if action.diagnostics[0].code == "misspelled-flag"]
     assert fix.is_preferred and list(fix.edit.changes[path.as_uri()]) == [types.TextEdit(diagnostic.range, "-lineinfo")]
-    assert ignore.edit.changes[path.as_uri()][0].new_text == "# culens: ignore[misspelled-flag]\n"
+    assert ignore.edit.changes[path.as_uri()][0].new_text == "  # culens: ignore[misspelled-flag]"
     assert "CUDA source" in await hover(client, path, 3, 12)
     client.text_document_did_close(types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(path.as_uri())))
     await until(lambda: not alarms(client, path))
@@ -265,3 +266,73 @@ async def test_saves_and_watched_files_are_taken(client, folder):
     await until(lambda: alarms(client, path))
     await hover(client, path)
     assert client.log_messages == client.messages == []
+
+
+VERSIONED = types.WorkspaceClientCapabilities(
+    workspace_edit=types.WorkspaceEditClientCapabilities(document_changes=True)
+)
+
+
+async def actions_on_the_kernel(client, path):
+    """Untyped, since lsprotocol takes a code action that has a command for a bare command."""
+    client.protocol.get_result_type = lambda method: None
+    place = types.Range(types.Position(0, 18), types.Position(0, 18))
+    params = types.CodeActionParams(types.TextDocumentIdentifier(path.as_uri()), place, types.CodeActionContext([]))
+    found = await client.text_document_code_action_async(params)
+    del client.protocol.get_result_type
+    return json.loads(json.dumps(found), object_hook=lambda fields: SimpleNamespace(**fields))
+
+
+async def test_any_kernel_can_be_given_lines_in_one_step(client, folder):
+    folder.cmake("add_library(t kernel.cu other.cu)\n").build()
+    source, lists = folder / "kernel.cu", folder / "CMakeLists.txt"
+    await start(client, folder, workspace=VERSIONED)
+    show(client, source)
+    await says(client, source, "no")
+    lines, debug = await actions_on_the_kernel(client, source)
+    assert lines.title == "Add line info: add -lineinfo to kernel.cu in Release (edits CMakeLists.txt)"
+    assert debug.title == "Debug this file: add -G to kernel.cu in Debug (edits CMakeLists.txt)"
+    assert vars(lines.edit.documentChanges[0].textDocument) == {"uri": lists.as_uri(), "version": None}
+
+    show(client, lists)
+    change(client, lists, "# a new line\n" + lists.read_text(), 7)
+    lines, _ = await actions_on_the_kernel(client, source)
+    ((edit,),) = (document.edits for document in lines.edit.documentChanges)
+    assert (lines.edit.documentChanges[0].textDocument.version, edit.range.start.line) == (7, 3)
+    await client.workspace_execute_command_async(
+        types.ExecuteCommandParams(lines.command.command, lines.command.arguments)
+    )
+    assert (await until(lambda: client.messages))[0].message.endswith(
+        "Save CMakeLists.txt, and then run: cmake --build build"
+    )
+
+    edited = lists.read_text().rstrip() + edit.newText
+    change(client, lists, edited, 8)
+    said = await hover(client, source)
+    assert "save CMakeLists.txt" in said and "rebuild" not in said
+    assert [action.title[:5] for action in await actions_on_the_kernel(client, source)] == ["Debug"]
+    folder.write("CMakeLists.txt", edited)
+
+    async def says_rebuild():
+        return "rebuild" in await hover(client, source)
+
+    await until(says_rebuild)
+
+
+async def test_the_action_names_the_projects_own_switch(client, folder):
+    folder.cmake('option(LINES "" OFF)\nif(LINES)\nadd_compile_options(-lineinfo)\nendif()\nadd_library(t kernel.cu)')
+    await start(client, folder)
+    show(client, folder / "kernel.cu")
+    lines, _ = await actions_on_the_kernel(client, folder / "kernel.cu")
+    assert (lines.title, hasattr(lines, "edit")) == ("Add line info: configure with -DLINES=ON", False)
+
+
+async def test_fix_all_leaves_what_is_unsafe_and_names_other_files(client, folder):
+    folder.cmake(
+        'set(CMAKE_CUDA_ARCHITECTURES 60 80)\nstring(APPEND CMAKE_CUDA_FLAGS " -lineinfo")\nadd_library(t kernel.cu)\n'
+        + "include(more.cmake)\n--- more.cmake\nset(CMAKE_CUDA_FLAGS -w)\n"
+    )
+    await start(client, folder)
+    (action,) = await actions(client, folder / "CMakeLists.txt", ["source.fixAll"])
+    assert action.title.endswith("(also edits more.cmake)")
+    assert [edit.range.start.line for edit in action.edit.changes[(folder / "CMakeLists.txt").as_uri()]] == [3]

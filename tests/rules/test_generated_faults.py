@@ -6,7 +6,7 @@ import pytest
 
 from culens.rules.check import check
 from culens.systems.cmake.syntax import parse
-from culens.text.source import Source, apply_edits
+from culens.text.edits import edited_texts
 from culens.workspace.compiles import asked_compiles
 from harness import checked
 
@@ -16,6 +16,7 @@ FAULTS = [["-G"], ["--device-debug"], ["-lineinfo"], ["-G", "-lineinfo"], ["-G0"
           ["-Xptxas -lineinfo"], ["-Xcompiler -G"], ["-G", "-Xptxas -O3"], ["-G", "-dlto"], ["-G", "-G"], ["-arch=sm_20"],
           ["-gencode arch=compute_20,code=sm_20"], ["-lineinfo", "-Xptxas=--suppress-debug-info"], ["-G", "-dopt=off"],
           ["-Xptxas=-v,-lineinfo"], ["-Xcompiler=-G,-fPIC"]]  # fmt: skip
+HINTS = ["missing-lineinfo", "missing-device-debug"]
 TARGET = "add_library(t kernel.cu)\n"
 OLD_TARGET = "cuda_add_library(t kernel.cu)\n"
 # SPACED, LISTED, QUOTED and LINES stand for the flags, separated in those ways.
@@ -87,7 +88,7 @@ def lines_by_config(snapshot):
 
 def problems(snapshot, finding, fix):
     source = finding.span.source
-    fixed = Source(source.path, apply_edits(source, fix.edits))
+    fixed = edited_texts(fix.edits)[source]
     following = snapshot.supposing({source.path: fixed})
     before, after = lines_by_config(snapshot), lines_by_config(following)
     if parse(fixed).errors or before.keys() != after.keys():
@@ -123,8 +124,11 @@ def test_fixes_keep_everything_else(folder, place):
         chance.shuffle(flags)
         if "$<IF:" in place and "," in "".join(flags):
             continue  # CMake itself refuses that
-        snapshot = folder.cmake(text := written(place, flags)).snapshot()
-        for finding, fixes in checked(snapshot):
+        text = written(place, flags)
+        if "-dlto" in flags and "<findcuda>" not in text:  # it does not go with CMake's -gencode
+            text = "set(CMAKE_CUDA_ARCHITECTURES OFF)\n" + text
+        snapshot = folder.cmake(text).snapshot(ignore=HINTS)
+        for finding, fixes, _ in checked(snapshot):
             for fix in fixes:
                 assert list(problems(snapshot, finding, fix)) == [], f"{fix.title}\n{text}"
         had_lines = "-lineinfo" in fault and folder.states()["Release"] in ("lines", "debug")

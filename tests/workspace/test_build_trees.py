@@ -105,7 +105,7 @@ def test_a_database_from_another_build_system(folder):
     ]
     folder.write("compile_commands.json", json.dumps(entries))
     assert (folder.states(), folder.states("other.cu")) == ({"": "debug"}, {"": "none"})
-    assert [(finding.rule, fixes) for finding, fixes in checked(folder.snapshot())] == [
+    assert [(finding.rule, fixes) for finding, fixes, _ in checked(folder.snapshot())] == [
         ("misspelled-flag", ()),
         ("debug-overrides-lineinfo", ()),
     ]

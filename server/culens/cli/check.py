@@ -2,62 +2,54 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
+from functools import partial
 
 from culens.cli.console import Console
+from culens.cli.editing import may_edit, show_diff
 from culens.cli.opening import open_snapshot, read_binaries
 from culens.cli.status import CLEAN, FAILED, FOUND
-from culens.discovery.layout import layout
-from culens.fixes.applying import Fixed, fix_all
-from culens.fixes.offering import FindingWithFixes, check_with_fixes
+from culens.fixes.offering import FindingWithFixes, Fixed, Wanted, check_with_fixes
 from culens.queries.settings import LEVELS
 from culens.queries.snapshot import Snapshot
 from culens.report import findings as report
 from culens.report import summary
 from culens.report.terminal import printable
-from culens.text.paths import is_under
 from culens.text.spelling import counted
+
+_FIXES_SHOWN = {"json": Wanted.ALL, "sarif": Wanted.ALL, "github": Wanted.NONE}
 
 
 def check(options: Namespace, console: Console) -> int:
     snapshot = open_snapshot(options)
-    read_binaries(snapshot)
+    has_binaries = bool(read_binaries(snapshot).by_path)
     fixed = None
     if options.fix or options.diff:
-        fixed = _fix(snapshot, options.unsafe_fixes)
-        if not options.diff:
-            from culens.fixes.writing import rewrite
+        from culens.fixes.applying import fix_all
+        from culens.fixes.writing import rewrite
 
+        fixed = fix_all(snapshot, options.unsafe_fixes, partial(may_edit, snapshot))
+        if not options.diff:
             rewrite(fixed.changes)
-        snapshot = fixed.snapshot
-    findings, bugs = check_with_fixes(snapshot, "")
+        # Whether a binary is out of date depends on what has been saved, and when.
+        is_saved = has_binaries and fixed.changes and not options.diff
+        snapshot = snapshot.after(look_again=True) if is_saved else fixed.snapshot
+    wanted = _FIXES_SHOWN.get(options.format, Wanted.TO_SHOW)
+    if fixed and (options.diff or wanted is Wanted.TO_SHOW):  # the last round has proved these
+        wanted = Wanted.TO_APPLY
+    findings, bugs = check_with_fixes(snapshot, wanted, "")
     if fixed and options.diff:
-        status = _show_diff(fixed, findings, console)
+        show_diff(snapshot, fixed.changes, console)
+        console.complain(
+            " ".join(
+                (f"would fix {counted(fixed.applied, 'finding')}.", *summary.what_is_left(snapshot, findings, fixed))
+            )
+        )
+        status = FOUND if fixed.changes else CLEAN
     else:
         status = _report(snapshot, findings, fixed, options, console)
     for where, error in bugs:
         console.report_bug(where, error)
     return FAILED if bugs else status
-
-
-def _fix(snapshot: Snapshot, unsafe: bool) -> Fixed:
-    """Never through a link that leaves the workspace."""
-    real_path = snapshot.files.real_path
-    folders = [real_path(folder) for folder in layout(snapshot).tops]
-    return fix_all(snapshot, unsafe, lambda path: any(is_under(real_path(path), folder) for folder in folders))
-
-
-def _show_diff(fixed: Fixed, left: Sequence[FindingWithFixes], console: Console) -> int:
-    lines = [line for old, new in fixed.changes.items() for line in report.diff(fixed.snapshot, old, new)]
-    if console.is_terminal:
-        colours = {"+": "green", "-": "red"}
-        console.print(console.style(printable(line.rstrip()), colours.get(line[0], "")) for line in lines)
-    else:
-        console.write(lines)
-    message = f"would fix {counted(fixed.applied, 'finding')}"
-    if held_back := sum(1 for found in left if found.automatic_fix(fixed.snapshot.settings.select)):
-        message += f"; {held_back} more need --unsafe-fixes"
-    console.complain(message)
-    return FOUND if lines else CLEAN
 
 
 def _report(

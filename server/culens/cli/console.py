@@ -33,6 +33,10 @@ class Console:
     def complain(self, message: str) -> None:
         print(printable(f"culens: {message}"), file=sys.stderr)
 
+    def note(self, lines: Iterable[str]) -> None:
+        """Beside output that is meant for another program."""
+        print(*lines, sep="\n", file=sys.stderr)
+
     def report_bug(self, where: str, error: Exception) -> None:
         if os.environ.get("CULENS_DEBUG"):
             raise error

@@ -23,6 +23,8 @@ def run(argv: list[str]) -> int:
             from culens.cli.explain import explain as command
         elif options.check:
             from culens.cli.check import check as command
+        elif options.add:
+            from culens.cli.add import add as command
         elif options.flags:
             from culens.cli.flags import flags as command
         else:

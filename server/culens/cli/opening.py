@@ -21,9 +21,10 @@ from culens.workspace.opening import open_workspace
 _NO_BINARY = "not an executable, library, object, archive, wheel, cubin, fatbin or PTX file"
 
 
-def open_snapshot(options: Namespace, lists_every_flag: bool = False) -> Snapshot:
+def open_snapshot(options: Namespace, lists_every_flag: bool = False, paths: Sequence[str] = ()) -> Snapshot:
+    """`paths` are looked at instead of those in the options."""
     files = Files.on_disk()
-    paths = tuple(dict.fromkeys(_located(files, name, options.kernels) for name in options.paths or ["."]))
+    paths = tuple(dict.fromkeys(located(files, name, options.kernels) for name in paths or options.paths or ["."]))
     settings = _settings(files, options, paths[0])
     bar = ProgressBar()
     index = Index(settings.cache, progress=bar)
@@ -35,7 +36,7 @@ def open_snapshot(options: Namespace, lists_every_flag: bool = False) -> Snapsho
     return open_workspace(paths, os.getcwd(), settings, SYSTEMS, read_with_progress, lists_every_flag)
 
 
-def _located(files: Files, name: str, binaries_only: bool) -> str:
+def located(files: Files, name: str, binaries_only: bool = False) -> str:
     """A project's top file stands for its folder."""
     path, names = os.path.abspath(name), file_names(SYSTEMS)
     if not files.exists(path):

@@ -13,7 +13,7 @@ from culens.toolchain.shell import split_command
 from culens.toolchain.words import intended_spelling, literal
 
 _CALL = lazy(r"nvcc(?<![\w-]nvcc)(?:\.exe)?[ \t]+(?=[^\s\w]|\S*\.\w)")
-_PIECE = lazy(r"((?:[^\r\n`;&|#*\\]|\*(?!/)|\\(?![ \t]*\r?\n))*)(\\[ \t]*\r?\n[ \t]*(?://+|\*)?)?")
+_PIECE = lazy(r"((?:[^\r\n`;&|#*\\/]|/(?!/ culens:)|\*(?!/)|\\(?![ \t]*\r?\n))*)(\\[ \t]*\r?\n[ \t]*(?://+|\*)?)?")
 
 
 def commands_in_comments(source: Source) -> list[list[Flag]]:

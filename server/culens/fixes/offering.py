@@ -1,26 +1,37 @@
-"""Asks the build systems for the edits behind a finding's changes. Diagnostics never wait for this."""
+"""Finds and proves the fixes of findings. It is done on demand, and diagnostics never wait for it."""
 
-import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple
 
-from culens.errors import Cancelled, InputError
-from culens.model.change import Change, Fix, Rewrite
+from culens import limits
 from culens.model.finding import Finding, Severity
 from culens.queries.snapshot import Snapshot, query
 from culens.rules.check import Bug, check
-from culens.workspace.projects import project_at, syntax_of
+from culens.text.source import Source
+
+if TYPE_CHECKING:
+    from culens.fixes.searching import Fix, Refusal
+
+
+class Wanted(Enum):
+    """Which fixes are worth their proof."""
+
+    NONE = auto()
+    TO_APPLY = auto()
+    """The first of each finding that --fix cares about."""
+    TO_SHOW = auto()
+    """The same, as far as a report can wait for them."""
+    ALL = auto()
+    """Every one of every finding, as far as a report can wait for them."""
 
 
 class FindingWithFixes(NamedTuple):
     finding: Finding
-    fixes: Sequence[Fix] = ()
+    fixes: "Sequence[Fix]" = ()
     """The preferred one first."""
-
-    def automatic_fix(self, selected: Sequence[str]) -> Fix | None:
-        """What --fix would apply, if it is safe or that is waived. A hint is fixed only if its rule was named."""
-        is_wanted = self.finding.severity is not Severity.INFO or self.finding.rule in selected
-        return self.fixes[0] if is_wanted and self.fixes else None
+    refusal: "Refusal | None" = None
+    """Why there is none, if edits were proposed."""
 
 
 class CheckedWithFixes(NamedTuple):
@@ -28,42 +39,57 @@ class CheckedWithFixes(NamedTuple):
     bugs: Sequence[Bug]
 
 
+class Fixed(NamedTuple):
+    changes: dict[Source, Source]
+    """Each file as it was read, and as it should be."""
+    applied: int
+    snapshot: Snapshot
+    """With the new texts."""
+    out_of_reach: frozenset[str]
+    """The files that a fix is for, and that must not be edited."""
+
+
+def is_fixed_automatically(snapshot: Snapshot, finding: Finding) -> bool:
+    """A hint is fixed only if its rule was named."""
+    return finding.severity is not Severity.INFO or finding.rule in snapshot.settings.select
+
+
 @query
-def check_with_fixes(snapshot: Snapshot, only_in: str) -> CheckedWithFixes:
+def check_with_fixes(snapshot: Snapshot, wanted: Wanted, only_in: str) -> CheckedWithFixes:
     """`only_in` is the path of one file, or empty for all."""
     checked = check(snapshot)
-    findings, bugs = [], list(checked.bugs)
-    for finding in checked.findings:
-        if only_in not in ("", finding.span.path):
-            continue
-        fixes: tuple[Fix, ...] = ()
-        try:
-            fixes = tuple(filter(None, (_fix_for(snapshot, change) for change in finding.changes)))
-        except (Cancelled, InputError):
-            raise
-        except Exception as error:
-            bugs.append(Bug(f"a fix for {finding.rule}", error))
-        findings.append(FindingWithFixes(finding, fixes))
-    return CheckedWithFixes(tuple(findings), tuple(bugs))
-
-
-def _fix_for(snapshot: Snapshot, change: Change) -> Fix | None:
-    fix: Fix | None
-    if isinstance(change, Rewrite):
-        fix = change.as_fix(change.edits)
+    findings = [finding for finding in checked.findings if only_in in ("", finding.span.path)]
+    if wanted in (Wanted.TO_APPLY, Wanted.TO_SHOW):
+        asked = [finding for finding in findings if is_fixed_automatically(snapshot, finding)]
     else:
-        fix = project_at(snapshot, change.project).propose(snapshot, change)
-    if fix and fix.edits:
-        return _laid_out(snapshot, fix)
-    return _fix_for(snapshot, change.otherwise) if change.otherwise else None
+        asked = findings if wanted is Wanted.ALL else []
+    budget = limits.COMMANDS_TO_MAKE_FIXES if wanted is Wanted.TO_APPLY else limits.COMMANDS_TO_SHOW_FIXES
+    proved, bugs = _with_fixes(snapshot, asked, budget, alternatives=wanted is Wanted.ALL)
+    by_finding = {found.finding: found for found in proved}
+    every = tuple(by_finding.get(finding) or FindingWithFixes(finding) for finding in findings)
+    return CheckedWithFixes(every, (*checked.bugs, *bugs))
 
 
-def _laid_out(snapshot: Snapshot, fix: Fix) -> Fix | None:
-    """None if it touches what cannot be edited: generated text, a record, or the command line."""
-    edits = []
-    for edit in fix.edits:
-        syntax = syntax_of(snapshot, edit.span.source) if os.path.isabs(edit.span.path) else None
-        if syntax is None:
-            return None
-        edits.append(syntax.laid_out(snapshot.files, edit))
-    return fix._replace(edits=tuple(edits))
+@query
+def with_all_fixes(snapshot: Snapshot, number: int) -> CheckedWithFixes:
+    """One finding, by its place among those of the check."""
+    return _with_fixes(snapshot, [check(snapshot).findings[number]], limits.COMMANDS_TO_MAKE_FIXES, alternatives=True)
+
+
+def _with_fixes(snapshot: Snapshot, findings: Sequence[Finding], budget: int, alternatives: bool) -> CheckedWithFixes:
+    if not any(finding.changes for finding in findings):
+        return CheckedWithFixes(tuple(map(FindingWithFixes, findings)), ())
+    from culens.fixes.batches import Prover
+    from culens.fixes.searching import Fix, naming_other_files
+
+    prover, found = Prover(snapshot, budget), {finding: FindingWithFixes(finding) for finding in findings}
+    for rank in range(max(len(finding.changes) for finding in findings)):
+        pending = [f for f, fixes, _ in found.values() if rank < len(f.changes) and (alternatives or not fixes)]
+        for finding, result in prover.prove([(finding, finding.changes[rank]) for finding in pending]).items():
+            _, fixes, refusal = found[finding]
+            if isinstance(result, Fix):
+                title = naming_other_files(snapshot, result.title, result.edits, finding.span.path)
+                found[finding] = FindingWithFixes(finding, (*fixes, result._replace(title=title)))
+            elif not fixes:
+                found[finding] = FindingWithFixes(finding, (), refusal or result)
+    return CheckedWithFixes(tuple(found.values()), tuple(prover.bugs.values()))

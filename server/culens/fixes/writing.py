@@ -2,7 +2,9 @@
 
 import codecs
 import os
-from contextlib import suppress
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from culens.errors import InputError
 from culens.queries.disk import decode
@@ -22,6 +24,21 @@ def check_unchanged(old: Source) -> bytes:
     return data
 
 
+@contextmanager
+def _signals_held_back() -> Iterator[None]:
+    """Ctrl-C or a `kill` takes effect afterwards, so it leaves neither half of a fix nor a temporary file."""
+    received: list[int] = []
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)]
+    handlers = {number: signal.signal(number, lambda number, _: received.append(number)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for number in received:
+            signal.raise_signal(number)
+
+
 def rewrite(changes: dict[Source, Source]) -> None:
     """Replaces each file atomically, keeping its byte order mark and mode. All are checked before any is written."""
     import shutil
@@ -29,17 +46,19 @@ def rewrite(changes: dict[Source, Source]) -> None:
 
     with_mark = {old for old in changes if check_unchanged(old).startswith(codecs.BOM_UTF8)}
     staged: dict[str, str] = {}
-    try:
-        for old, new in changes.items():
-            path = os.path.realpath(old.path)
-            with tempfile.NamedTemporaryFile(dir=os.path.dirname(path), prefix=".culens-", delete=False) as file:
-                staged[file.name] = path
-                file.write(new.text.encode("utf-8-sig" if old in with_mark else "utf-8", "surrogateescape"))
-            shutil.copymode(path, file.name)
-        for temporary, path in staged.items():
-            os.replace(temporary, path)
-    except OSError as error:
-        for temporary in staged:
-            with suppress(OSError):
-                os.remove(temporary)
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+    with _signals_held_back():
+        try:
+            for old, new in changes.items():
+                path = os.path.realpath(old.path)
+                with tempfile.NamedTemporaryFile(dir=os.path.dirname(path), prefix=".culens-", delete=False) as file:
+                    staged[file.name] = path
+                    file.write(new.text.encode("utf-8-sig" if old in with_mark else "utf-8", "surrogateescape"))
+                shutil.copymode(path, file.name)
+            for temporary, path in staged.items():
+                os.replace(temporary, path)
+        except OSError as error:
+            raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+        finally:
+            for temporary in staged:
+                with suppress(OSError):
+                    os.remove(temporary)

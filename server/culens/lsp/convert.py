@@ -29,7 +29,10 @@ def path_of(uri: str) -> str | None:
 
 
 class Converter:
-    def __init__(self, encoding: str) -> None:
+    def __init__(self, encoding: str, takes_versions: bool) -> None:
+        self.takes_versions = takes_versions
+        self.documents: dict[str, tuple[str, int | None]] = {}
+        """The text and the version of each open one."""
         self.codec, self.unit = _CODECS[encoding]
         self.uris: dict[str, str] = {}
         """As the client spells those that it has opened."""
@@ -66,11 +69,23 @@ class Converter:
             related_information=related or None,
         )
 
+    def version(self, path: str) -> int | None:
+        return self.documents.get(path, ("", None))[1]
+
     def edit(self, edits: Iterable[Edit]) -> types.WorkspaceEdit | None:
-        """None if it would rewrite bytes that are not UTF-8: the protocol cannot carry them."""
-        changes: dict[str, list[types.TextEdit]] = {}
+        """None if a document has changed since; or for bytes that are not UTF-8, which the protocol cannot carry."""
+        by_source: dict[Source, list[types.TextEdit]] = {}
         for span, text in edits:
             if text.encode("utf-8", "replace").decode() != text:
                 return None
-            changes.setdefault(self.uri(span.path), []).append(types.TextEdit(self.range(span), text))
-        return types.WorkspaceEdit(changes=dict(changes))
+            by_source.setdefault(span.source, []).append(types.TextEdit(self.range(span), text))
+        versioned = []
+        for source, own in by_source.items():
+            text, version = self.documents.get(source.path, (source.text, None))
+            if text != source.text:
+                return None
+            document = types.OptionalVersionedTextDocumentIdentifier(self.uri(source.path), version)
+            versioned.append(types.TextDocumentEdit(document, own))
+        if self.takes_versions:
+            return types.WorkspaceEdit(document_changes=versioned)
+        return types.WorkspaceEdit(changes={self.uri(source.path): own for source, own in by_source.items()})

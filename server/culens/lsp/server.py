@@ -18,7 +18,7 @@ from culens import __version__
 if TYPE_CHECKING:
     from culens.lsp.session import Session
 
-COMMANDS = ("status", "kernels", "explain")
+COMMANDS = ("status", "kernels", "explain", "tell")
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 400_000
 """High, so that garbage is mostly collected in the pauses between edits."""
 _THREAD_SWITCH_SECONDS = 0.001

@@ -6,6 +6,7 @@ import os
 import traceback
 import uuid
 from collections.abc import Callable, Coroutine
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from lsprotocol import types
@@ -36,11 +37,13 @@ class Session:
         options = params.initialization_options
         self.options: dict[str, Any] = options if isinstance(options, dict) else {}
         encoding = server.workspace.position_encoding or "utf-16"
-        self.convert = Converter(str(getattr(encoding, "value", encoding)))
+        takes_versions = bool(self.supports("workspace.workspace_edit.document_changes"))
+        self.convert = Converter(str(getattr(encoding, "value", encoding)), takes_versions)
         self.workspace = Workspace(self, SYSTEMS)
         settings = self.options.get("settings")
         self.workspace.default_settings = settings if isinstance(settings, dict) else {}
-        self.versions: dict[str, int | None] = {}
+        self._proving = ThreadPoolExecutor(1)
+        """Proofs can be slow. They take turns here, and never keep a hover waiting for a thread."""
         self._published: dict[str, tuple[int | None, list[types.Diagnostic]]] = {}
         self._seen: dict[str, object] = {}
         self._problems: set[str] = set()
@@ -92,14 +95,20 @@ class Session:
         if path is None:
             return
         roots = len(self.workspace.roots)
-        self.convert.uris[path], self.versions[path] = uri, version
+        self.convert.uris[path] = uri
+        if text is None:
+            self.convert.documents.pop(path, None)
+        else:
+            self.convert.documents[path] = text, version
         self.workspace.edit(path, text)
         if len(self.workspace.roots) > roots:
             self.configure(None)
         elif text is None:
             self._withdraw_orphans()
 
-    async def _ask(self, uri: str, answer: Callable[[Snapshot, Source], T]) -> T | None:
+    async def _ask(
+        self, uri: str, answer: Callable[[Snapshot, Source], T], threads: Executor | None = None
+    ) -> T | None:
         path = path_of(uri)
         root = self.workspace.root_of(path) if path else None
         if path is None or root is None:
@@ -110,7 +119,7 @@ class Session:
             return None if source is None else answer(snapshot, source)
 
         try:
-            return await self.loop.run_in_executor(None, self.workspace.ask, root, question)
+            return await self.loop.run_in_executor(threads, self.workspace.ask, root, question)
         except InputError as error:
             self.problem(str(error))
         except Exception:
@@ -131,12 +140,21 @@ class Session:
         )
 
     async def code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction] | None:
-        return await self._ask(
-            params.text_document.uri,
-            lambda snapshot, source: features.code_actions(snapshot, source, self.convert, params, self._report_bug),
-        )
+        from culens.lsp.actions import code_actions
+
+        asked_at = self.convert.version(path_of(params.text_document.uri) or "")
+
+        def answer(snapshot: Snapshot, source: Source) -> list[types.CodeAction]:
+            if self.convert.version(source.path) != asked_at:  # its range means nothing any more
+                return []
+            return code_actions(snapshot, source, self.convert, params, self._report_bug)
+
+        return await self._ask(params.text_document.uri, answer, self._proving)
 
     async def command(self, name: str, arguments: list[Any]) -> Any:
+        if name == "tell":
+            self._show(types.MessageType.Info, " ".join(map(str, arguments)))
+            return None
         if name == "explain":
             if arguments:
                 return manual.explanation(str(arguments[0]), SYSTEMS)
@@ -156,8 +174,11 @@ class Session:
     def problem(self, message: str) -> None:
         if message not in self._problems:
             self._problems.add(message)
-            text = printable(f"culens: {message}").replace("](", "] (")  # VS Code makes links of these
-            self._soon(self.server.window_show_message, types.ShowMessageParams(types.MessageType.Warning, text))
+            self._show(types.MessageType.Warning, message)
+
+    def _show(self, kind: types.MessageType, message: str) -> None:
+        text = printable(f"culens: {message}").replace("](", "] (")  # VS Code makes links of these
+        self._soon(self.server.window_show_message, types.ShowMessageParams(kind, text))
 
     def crashed(self, details: str) -> None:
         self._soon(self.server.window_log_message, types.LogMessageParams(types.MessageType.Error, details))
@@ -189,7 +210,7 @@ class Session:
                 self.server.protocol.notify(CHANGED, {})
 
     def _send(self, path: str, diagnostics: list[types.Diagnostic]) -> None:
-        state = self.versions.get(path), diagnostics
+        state = self.convert.version(path), diagnostics
         if self._published.get(path) != state:
             self._published[path] = state
             params = types.PublishDiagnosticsParams(self.convert.uri(path), diagnostics, state[0])

@@ -1,9 +1,9 @@
 """Compiles, and the builds that they make up."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from culens.model import heuristics
 from culens.model.gap import Gap
@@ -65,6 +65,13 @@ class Compile(Frozen):
             return True
         is_custom = bool(self.build_type) and not heuristics.asks_for_debugging(self.build_type)
         return is_custom and self.line.meaning.optimised
+
+    @property
+    def is_debug(self) -> bool:
+        return self.build_type.upper() == "DEBUG"
+
+    def only_for(self, sources: Container[str]) -> Self:
+        return self.replace(sources=tuple(source for source in self.sources if source in sources))
 
     @property
     def chosen_per_file(self) -> bool:

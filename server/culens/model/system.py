@@ -5,12 +5,13 @@ from abc import abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from culens.model.change import Change, Fix
+from culens.model.change import Change, Proposal
 from culens.model.compile import Build, Compile, HostUse
 from culens.model.gap import Gap
+from culens.model.outcome import Outcome, Trial, commands_of
 from culens.model.trace import FlagTrace
 from culens.model.tree import BuildTree
-from culens.model.variant import Variant
+from culens.model.variant import Define, Variant
 from culens.queries.files import Files
 from culens.queries.frozen import NOTHING, Frozen
 from culens.queries.snapshot import Input, Snapshot
@@ -38,9 +39,21 @@ class Project(Frozen):
     def first_build(self, snapshot: Snapshot) -> Build:
         """What the user asked for, in one configuration. Its variant is the baseline, which the others differ from."""
 
-    @abstractmethod
-    def propose(self, snapshot: Snapshot, change: Change) -> Fix | None:
-        """The edits that make a change, if the build system has any."""
+    def propose(self, snapshot: Snapshot, change: Change) -> Iterable[Proposal]:
+        """Ways to make a change, the best first. They need not be right: each is proved before anyone sees it."""
+        return ()
+
+    def trials(self, snapshot: Snapshot, variants: Sequence[Variant], edited: Collection[Source]) -> Iterable[Trial]:
+        """The ways to set it up in which an edit is compared. `variants` are those that the edit is made for."""
+        return [Trial(build.variant, build.config) for build in self.builds(snapshot)]
+
+    def outcome(self, snapshot: Snapshot, trial: Trial) -> Outcome:
+        """As the text predicts it, whatever a build tree records. The trial may stem from the text before an edit."""
+        return Outcome(commands=commands_of(self.build(snapshot, trial.variant, trial.config).compiles))
+
+    def rebuild_commands(self, snapshot: Snapshot, build: Build, switch: Define | None) -> Sequence[Sequence[str]]:
+        """The programs and arguments that bring a build up to date, with one more define if that is given."""
+        return ()
 
     def build(self, snapshot: Snapshot, variant: Variant, config: str) -> Build:
         return self.first_build(snapshot)
@@ -97,6 +110,10 @@ class Syntax:
         """Without statements there are no hovers, and a suppression comment covers one line."""
         return None
 
+    def may_end_in_a_comment(self, line: Span) -> bool:
+        """False for a line whose end lies inside a string, or that goes on in the next."""
+        return not line.text.rstrip().endswith("\\")
+
     def count_errors(self, source: Source) -> int:
         return 0
 
@@ -151,6 +168,12 @@ class BuildSystem(Protocol):
 
     def trees(self, snapshot: Snapshot) -> Sequence[BuildTree]:
         return ()
+
+    def projects_reading(self, snapshot: Snapshot, paths: Collection[str]) -> Sequence[Project]:
+        """All that an edit of these files may affect, whether they are checked or not."""
+        return [
+            project for project in self.projects(snapshot) if not set(paths).isdisjoint(project.build_files(snapshot))
+        ]
 
     def gaps(self, snapshot: Snapshot) -> Sequence[Gap]:
         """Those that belong to no project, such as a damaged build tree."""

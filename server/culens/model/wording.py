@@ -39,7 +39,7 @@ def scope(compiles: Sequence[Compile]) -> str:
     return with_variant(f"{targets(compile.target for compile in alike)} in {configs}", variant)
 
 
-def outcome(compiles: Sequence[Compile]) -> tuple[str, bool]:
-    """What a broken flag does to these compiles, and whether they all fail."""
+def outcome(compiles: Sequence[Compile]) -> str:
+    """What a broken flag does to these compiles."""
     fails = all(compile.device is Device.ERROR for compile in compiles)
-    return f"{'the build fails' if fails else 'it silently has no effect'} for {scope(compiles)}", fails
+    return f"{'the build fails' if fails else 'it silently has no effect'} for {scope(compiles)}"

@@ -43,31 +43,31 @@ class Revision:
         self.unsaved = unsaved
         self.inputs = inputs
         self.history = history
-        self._results: dict[Key, Result] = {}
+        self.results: dict[Key, Result] = {}
         self._outdated: set[Result] = set()
         history.newest = self
 
     def result(self, key: Key, compute: Callable[[Key], Result]) -> Result:
         """All threads get the same object. One that asks while another computes it waits, even across revisions."""
-        if key in self._results:
-            return self._results[key]
+        if key in self.results:
+            return self.results[key]
         history = self.history
         with history.locks.setdefault(key, threading.RLock()):
             earlier = history.results.get(key)
-            if key not in self._results and not (earlier and self._adopt(earlier)):
-                history.results[key] = self._results.setdefault(key, compute(key))
+            if key not in self.results and not (earlier and self._adopt(earlier)):
+                history.results[key] = self.results.setdefault(key, compute(key))
             history.locks.pop(key, None)
-        return self._results[key]
+        return self.results[key]
 
     def _adopt(self, result: Result) -> bool:
         """Makes an earlier result this revision's own, if it still holds."""
-        if result.key in self._results:
-            return self._results[result.key] is result
+        if result.key in self.results:
+            return self.results[result.key] is result
         if result in self._outdated or not self.agrees_with(result.reads, result.disk):
             self._outdated.add(result)
             return False
         result.disk = self.disk
-        return self._results.setdefault(result.key, result) is result
+        return self.results.setdefault(result.key, result) is result
 
     def agrees_with(self, reads: Reads, disk: Disk) -> bool:
         """Whether every question gets the same answer here. `disk` is a look that is known to agree."""
@@ -96,8 +96,8 @@ class Revision:
     def forget_outdated(self) -> None:
         """Frees the results that no longer hold, and that nothing has asked for again."""
         for key, result in self.history.results.copy().items():
-            if key in self._results:
-                self.history.results[key] = self._results[key]
+            if key in self.results:
+                self.history.results[key] = self.results[key]
             elif not self._adopt(result):
                 self.history.results.pop(key, None)
         self._outdated.clear()

@@ -33,6 +33,8 @@ PATHS = Input[tuple[str, ...]]()
 BASE = Input[str]()
 SETTINGS = Input[Settings]()
 _OPEN_PATHS = Input[tuple[str, ...]]()
+_MOMENT = Input[object]()
+"""Differs in every snapshot."""
 
 
 class Snapshot:
@@ -56,7 +58,7 @@ class Snapshot:
         cls, disk: Disk, unsaved: Mapping[str, Source], inputs: Mapping[Hashable, Any], history: History
     ) -> Snapshot:
         open_paths = tuple(sorted(path for path in unsaved if is_under(path, inputs[BASE])))
-        return cls(Revision(disk, dict(unsaved), {**inputs, _OPEN_PATHS: open_paths}, history))
+        return cls(Revision(disk, dict(unsaved), {**inputs, _OPEN_PATHS: open_paths, _MOMENT: object()}, history))
 
     def after(
         self,
@@ -71,10 +73,15 @@ class Snapshot:
             disk, now.unsaved if unsaved is None else unsaved, {**now.inputs, **(inputs or {})}, now.history
         )
 
-    def supposing(self, texts: Mapping[str, Source]) -> Snapshot:
-        """How things would be with these texts. It neither replaces this snapshot nor disturbs its results."""
+    def supposing(self, texts: Mapping[str, Source], inputs: Mapping[Any, Any] | None = None) -> Snapshot:
+        """How things would be with these texts. It neither replaces this snapshot nor disturbs its results.
+
+        What is read through it is not recorded, so a query that calls this holds for no later snapshot.
+        """
+        _MOMENT(self)
         now = self._revision
-        return self._of(now.disk, {**now.unsaved, **texts}, now.inputs, History(now.history.results.copy()))
+        history = History(now.history.results | now.results)
+        return self._of(now.disk, {**now.unsaved, **texts}, {**now.inputs, **(inputs or {})}, history)
 
     def disk_has_changed(self) -> bool:
         """Whether anything that a query has asked of the disk would get another answer now."""

@@ -1,17 +1,20 @@
 """Findings as text, JSON and GitHub annotations."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from culens import limits
-from culens.fixes.applying import edited_texts
-from culens.fixes.offering import FindingWithFixes
-from culens.model.change import Fix
+from culens.fixes.offering import FindingWithFixes, is_fixed_automatically
 from culens.model.finding import Finding, Severity
 from culens.queries.snapshot import Snapshot
 from culens.report.terminal import Style, printable, without_controls
+from culens.text.edits import edited_texts
 from culens.text.source import Source, Span
+
+if TYPE_CHECKING:
+    from culens.fixes.searching import Fix
 
 _GITHUB_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
 
@@ -27,6 +30,10 @@ def location(snapshot: Snapshot, span: Span) -> dict[str, Any]:
     }
 
 
+def _fix_as_json(fix: "Fix") -> dict[str, Any]:
+    return {"title": fix.title, "safe": fix.safe} | ({"risk": fix.risk} if fix.risk else {})
+
+
 def as_json(snapshot: Snapshot, findings: Sequence[FindingWithFixes]) -> str:
     import json
 
@@ -36,10 +43,11 @@ def as_json(snapshot: Snapshot, findings: Sequence[FindingWithFixes]) -> str:
             "severity": finding.severity,
             **location(snapshot, finding.span),
             "message": finding.message,
-            "fixes": [{"title": fix.title, "safe": fix.safe} for fix in fixes],
+            "fixes": list(map(_fix_as_json, fixes)),
+            "fixes_left_out": bool(refusal and refusal.is_too_costly),
             "related": [location(snapshot, span) | {"message": message} for span, message in finding.related],
         }
-        for finding, fixes in findings
+        for finding, fixes, refusal in findings
     ]
     return json.dumps({"findings": rows}, indent=2)
 
@@ -51,7 +59,7 @@ def _heading(snapshot: Snapshot, finding: Finding, style: Style) -> str:
 
 
 def as_concise(snapshot: Snapshot, findings: Sequence[FindingWithFixes], style: Style) -> Iterator[str]:
-    return (f"{_heading(snapshot, finding, style)} {printable(finding.message)}" for finding, _ in findings)
+    return (f"{_heading(snapshot, finding, style)} {printable(finding.message)}" for finding, _, _ in findings)
 
 
 def _wrapped(message: str, width: int) -> list[str]:
@@ -61,17 +69,32 @@ def _wrapped(message: str, width: int) -> list[str]:
 
 
 def as_text(snapshot: Snapshot, findings: Sequence[FindingWithFixes], style: Style, width: int) -> Iterator[str]:
-    for finding, fixes in findings:
+    for found in findings:
+        finding = found.finding
         yield _heading(snapshot, finding, style)
         wrapped = _wrapped(finding.message, width - 2)
         yield from ("  " + printable(line) for line in wrapped)
         yield from _excerpt(finding.span, style, finding.severity)
         for span, message in finding.related:
             yield style(printable(f"  {snapshot.place(span)}: {message}"), "dim")
-        for fix in fixes[:1]:
-            yield f"  {style('fix' if fix.safe else 'unsafe fix', 'green')}: {printable(fix.title)}"
-            yield from _preview(snapshot, fix, finding.span.source, style)
+        yield from _about_its_fix(snapshot, found, style)
         yield ""
+
+
+def _about_its_fix(snapshot: Snapshot, found: FindingWithFixes, style: Style) -> Iterator[str]:
+    """The one that --fix would make."""
+    finding, fixes, refusal = found
+    for fix in fixes[:1]:
+        yield f"  {style('fix' if fix.safe else 'unsafe fix', 'green')}: {printable(fix.title)}"
+        yield from preview(snapshot, fix, finding.span.source, style)
+        if fix.risk:
+            yield style(printable(f"  It takes --unsafe-fixes, since {fix.risk}."), "dim")
+    if refusal and refusal.is_too_costly:
+        yield style("  Its fix was not proved, as that takes long here. --diff and --fix take more time.", "dim")
+    elif refusal:
+        yield style(printable(f"  No fix could be proved. Of the best one tried: {refusal.reason}."), "dim")
+    elif finding.changes and not is_fixed_automatically(snapshot, finding):
+        yield style(f"  A hint is fixed on request: --select {finding.rule} shows how, and lets --fix do it.", "dim")
 
 
 def _excerpt(span: Span, style: Style, role: str) -> Iterator[str]:
@@ -90,11 +113,11 @@ def _excerpt(span: Span, style: Style, role: str) -> Iterator[str]:
         )
 
 
-def _preview(snapshot: Snapshot, fix: Fix, here: Source, style: Style) -> Iterator[str]:
+def preview(snapshot: Snapshot, fix: "Fix", here: Source | None, style: Style) -> Iterator[str]:
     for source, changed in edited_texts(fix.edits).items():
         if source is not here:
             yield style(printable(f"          in {snapshot.name(source.path)}"), "dim")
-        lines = [line for line in list(diff(snapshot, source, changed, context=0))[2:] if line[0] in "+-"]
+        lines = [line for line in list(_diff("", source.text, changed.text, context=0))[2:] if line[0] in "+-"]
         for line in lines[: limits.PREVIEW_LINES]:
             yield style(
                 f"        {line[0]} {printable(line[1 : limits.EXCERPT_WIDTH].rstrip())}",
@@ -102,12 +125,18 @@ def _preview(snapshot: Snapshot, fix: Fix, here: Source, style: Style) -> Iterat
             )
 
 
-def diff(snapshot: Snapshot, old: Source, new: Source, context: int = 3) -> Iterator[str]:
-    """A unified diff that `patch -p1` takes. Its lines keep their ends."""
+def patch(snapshot: Snapshot, old: Source, new: Source) -> Iterator[str]:
+    """A unified diff that `patch -p1` and `git apply` take. To them, a byte order mark is part of the first line."""
+    mark = "\ufeff" if snapshot.files.head(old.path, len(BOM_UTF8)) == BOM_UTF8 else ""
+    name = printable(snapshot.name(old.path))
+    return _diff(name + "\t" if " " in name else name, mark + old.text, mark + new.text, context=3)
+
+
+def _diff(name: str, old: str, new: str, context: int) -> Iterator[str]:
+    """Its lines keep their ends."""
     from difflib import unified_diff
 
-    before, after = (re.findall(r"[^\n]*\n|[^\n]+", source.text) for source in (old, new))
-    name = printable(snapshot.name(old.path))
+    before, after = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
     for line in unified_diff(before, after, f"a/{name}", f"b/{name}", n=context):
         yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
 
@@ -116,7 +145,7 @@ def as_github(snapshot: Snapshot, findings: Sequence[FindingWithFixes]) -> Itera
     def escaped(text: object, special: str) -> str:
         return re.sub(f"[{special}]", lambda match: f"%{ord(match[0]):02X}", without_controls(str(text)))
 
-    for finding, _ in findings:
+    for finding, _, _ in findings:
         at = location(snapshot, finding.span)
         properties = {
             "title": f"culens ({finding.rule})",

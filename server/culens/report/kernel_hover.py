@@ -16,7 +16,7 @@ from culens.text.spelling import counted, listing
 from culens.toolchain.meaning import Device
 from culens.workspace.binaries import Binary, built, may_hold
 from culens.workspace.definitions import definitions_of
-from culens.workspace.freshness import staleness
+from culens.workspace.freshness import how_to_refresh, staleness
 from culens.workspace.lines import recorded_as
 from culens.workspace.matching import Match, by_build, in_leading_build, which_copy_runs
 
@@ -119,8 +119,13 @@ def _names(leading: Sequence[Match], is_kernel: bool) -> list[Line]:
 def _out_of_date(snapshot: Snapshot, leading: Sequence[Match], path: str) -> list[Line]:
     for binary in dict.fromkeys(match.binary for match in leading):
         if stale := staleness(snapshot, binary.path):
-            return [[Strong("Out of date"), f": {stale.reason} since the build, so rebuild."]]
-    return [["This file has unsaved changes: save it and rebuild."]] if snapshot.files.is_edited(path) else []
+            return [
+                [
+                    Strong("Out of date"),
+                    f": {stale.reason} since the build, so {how_to_refresh(snapshot, binary, path)}.",
+                ]
+            ]
+    return [["This file has unsaved changes: save it, and then build."]] if snapshot.files.is_edited(path) else []
 
 
 def _recorded_elsewhere(snapshot: Snapshot, binary: Binary, path: str) -> list[Line]:

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from culens import __version__
 from culens.fixes.offering import FindingWithFixes
-from culens.model.change import Fix
+from culens.fixes.searching import Fix
 from culens.model.finding import Severity
 from culens.model.system import BUILD_SYSTEMS
 from culens.queries.snapshot import Snapshot
@@ -87,7 +87,7 @@ def as_sarif(snapshot: Snapshot, findings: Sequence[FindingWithFixes]) -> str:
             ],
             "fixes": [_fix(snapshot, fix) for fix in fixes],
         }
-        for finding, fixes in findings
+        for finding, fixes, _ in findings
     ]
     run = {
         "tool": {"driver": {"name": "culens", "version": __version__, "rules": rules}},

@@ -64,7 +64,8 @@ def _in_body(snapshot: Snapshot, function: Function, line: int) -> list[Line]:
     if answer == "no":
         return [heading, ["No line has code to stop on: breakpoints will not bind."]]
     if not all(is_as_built(snapshot, binary, path) for binary in binaries):
-        return [heading, ["This file differs from the one that was built: rebuild to see which lines have code."]]
+        step = "save it and build" if snapshot.files.is_edited(path) else "rebuild"
+        return [heading, [f"This file differs from the one that was built: {step} to see which lines have code."]]
     return [heading, [_line_answer(uses, line, len(kernels))]]
 
 

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from culens.discovery.layout import layout
-from culens.fixes.applying import Fixed
-from culens.fixes.offering import FindingWithFixes
+from culens.fixes.offering import FindingWithFixes, Fixed, is_fixed_automatically
 from culens.model.finding import Severity
 from culens.model.variant import Origin
 from culens.queries.snapshot import Snapshot
@@ -26,11 +25,34 @@ def closing_lines(snapshot: Snapshot, findings: Sequence[FindingWithFixes], fixe
     counts = [counted(levels[level], noun) for level, noun in _NOUNS.items() if levels[level]]
     outcome = f"{listing(counts)} found" if counts else "No findings"
     lines.append(f"{outcome}. {_what_was_checked(snapshot)}")
-    fixes = list(filter(None, (found.automatic_fix(snapshot.settings.select) for found in findings)))
-    safe = sum(fix.safe for fix in fixes)
-    if fixes and not (fixed and safe):  # a safe fix that --fix has left will not be applied next time either
-        ways = {"--fix": safe, "--fix --unsafe-fixes": len(fixes) - safe}
-        lines.append(f"Can be fixed: {', '.join(f'{count} with {way}' for way, count in ways.items() if count)}.")
+    return [*lines, *what_is_left(snapshot, findings, fixed)]
+
+
+def what_is_left(snapshot: Snapshot, findings: Sequence[FindingWithFixes], fixed: Fixed | None) -> list[str]:
+    """What would apply each fix that has not been applied."""
+    lines, out_of_reach = [], fixed.out_of_reach if fixed else frozenset()
+    fixes = [fixes[0] for finding, fixes, _ in findings if fixes and is_fixed_automatically(snapshot, finding)]
+    within_reach = [fix for fix in fixes if out_of_reach.isdisjoint(edit.span.path for edit in fix.edits)]
+    ways = Counter("--fix" if fix.safe else "--fix --unsafe-fixes" for fix in within_reach)
+    if ways:
+        lines.append(f"Can be fixed: {', '.join(f'{ways[way]} with {way}' for way in sorted(ways))}.")
+    if len(fixes) > len(within_reach):
+        names = listing(map(snapshot.name, sorted(out_of_reach)))
+        lines.append(f"Not edited, as outside what was checked: {names}. Check a folder that holds the real file.")
+    hints = [
+        finding.rule for finding, _, _ in findings if finding.changes and not is_fixed_automatically(snapshot, finding)
+    ]
+    if fixed and hints:
+        lines.append(f"A hint is fixed only if it is named: --select {','.join(dict.fromkeys(hints))}.")
+    unproved = [found for found in findings if found.refusal and found.refusal.is_too_costly]
+    if unproved:
+        advice = "Run it again, or choose rules with --select" if fixed else "--diff and --fix take more time"
+        lines.append(f"The fixes of {counted(len(unproved), 'finding')} took too long to prove. {advice}.")
+    by_hand = [
+        snapshot.place(finding.span) for finding, _, refusal in findings if refusal and not refusal.is_too_costly
+    ]
+    if fixed and by_hand:
+        lines.append(f"No fix could be proved for {listing(by_hand)}: mend that by hand.")
     return lines
 
 

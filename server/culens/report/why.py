@@ -13,7 +13,7 @@ from culens.text.spelling import listing
 from culens.toolchain.meaning import Device
 from culens.workspace.code import with_includes
 from culens.workspace.compiles import shown_compiles
-from culens.workspace.freshness import is_mended
+from culens.workspace.freshness import how_to_refresh, is_mended
 from culens.workspace.matching import Match
 from culens.workspace.origins import compiles_behind, how_to_add_lineinfo
 from culens.workspace.projects import build_of, project_at, switch_that_gives
@@ -29,7 +29,7 @@ def why(snapshot: Snapshot, matches: Sequence[Match], path: str) -> list[Line]:
         return [_by_its_flags(snapshot, agreeing)]
     predicted = compiles[0].device
     if is_mended(snapshot, binary, copy, path):
-        return [[f"The flags have changed, and now give {LONG[predicted]}: rebuild."]]
+        return [[f"The flags have changed, and now give {LONG[predicted]}: {how_to_refresh(snapshot, binary)}."]]
     if predicted in (Device.UNKNOWN, Device.ERROR):
         return []
     system = project_at(snapshot, compiles[0].project).system

@@ -9,7 +9,8 @@ add_library(kernels kernel.cu)
 target_compile_options(kernels PRIVATE -lineinfo $<$<CONFIG:Debug>:-G>)
 ```
 
-The fix keeps `-lineinfo` out of the builds that have `-G`. It is safe unless other files would lose their lines.
+The fix keeps `-lineinfo` away from the compiles that have `-G`. Where `-G` reaches an optimised build, it keeps that
+to Debug first.
 
 ```cmake
 add_library(kernels kernel.cu)
@@ -17,19 +18,20 @@ target_compile_options(kernels PRIVATE $<$<NOT:$<CONFIG:Debug>>:-lineinfo> $<$<C
 ```
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 
 from culens.model import wording
 from culens.model.change import Change, KeepOut
 from culens.model.compile import Compile
 from culens.model.finding import Finding, Related, Severity
-from culens.model.trace import FlagTrace
-from culens.queries.snapshot import Snapshot
-from culens.rules.support.changes import remove
+from culens.queries.snapshot import Snapshot, query
+from culens.rules.check import findings_of
+from culens.rules.suppression import is_suppressed
 from culens.text.source import Span
 from culens.toolchain.command_line import CommandLine, Flag
 from culens.workspace.compiles import search_command_lines
-from culens.workspace.projects import trace_of
+from culens.workspace.projects import compiles_reached
 
 NAME = "debug-overrides-lineinfo"
 
@@ -50,22 +52,21 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             f"{debug.text}{origin} overrides {word.text} for {wording.scope(compiles)}, and {cost}. "
             "Give each build only one of the two."
         )
-        change = _change(trace_of(snapshot, word, compiles[0]), compiles)
+        changes = _changes(snapshot, word, debug, compiles)
         related = (Related(debug.span, "overridden by this"),) if debug.span else ()
-        yield Finding(NAME, Severity.ERROR if fails else Severity.WARNING, word, message, (change,), related)
+        yield Finding(NAME, Severity.ERROR if fails else Severity.WARNING, word, message, changes, related)
 
 
-def _change(trace: FlagTrace, overridden: list[Compile]) -> Change:
-    word = trace.word
-    useful = [compile for compile in trace.compiles if not compile.line.meaning.full_debug]
-    if not useful:
-        return remove(word, overridden[0], f"Remove {word.text}")
-    builds = {compile.build_key for compile in overridden}
-    return KeepOut(
-        title=f"Keep {word.text} out of the builds with -G",
-        safe=not any(compile.build_key in builds for compile in useful),
-        project=overridden[0].project,
-        word=word,
-        compiles=overridden,
-        keeping=useful,
-    )
+def _changes(snapshot: Snapshot, word: Span, debug: Flag, overridden: list[Compile]) -> tuple[Change, ...]:
+    """Where the -G is a fault in itself, that is what has to go: the user has asked for line info."""
+    if debug.span and (misplaced := _changes_for_misplaced_flags(snapshot).get(debug.span)):
+        return misplaced[:1]
+    useful = [c for c in compiles_reached(snapshot, word, overridden) if not c.line.meaning.full_debug]
+    title = f"Keep {word.text} out of the builds with {debug.text}"
+    return (KeepOut(title=title, compiles=overridden, word=word, debug=debug, keeping=useful),)
+
+
+@query
+def _changes_for_misplaced_flags(snapshot: Snapshot) -> Mapping[Span, tuple[Change, ...]]:
+    findings = findings_of(snapshot, "device-debug-in-release")
+    return MappingProxyType({found.span: found.changes for found in findings if not is_suppressed(snapshot, found)})

@@ -15,10 +15,11 @@ string(APPEND CMAKE_CUDA_FLAGS " -G")
 add_library(kernels kernel.cu)
 ```
 
-The fix (unsafe: the optimised code changes) keeps it to Debug. The alternative uses `-lineinfo` instead.
+The fix keeps it to Debug, and gives the other builds `-lineinfo`, so that they keep their source lines. The
+alternative uses `-lineinfo` everywhere.
 
 ```cmake
-string(APPEND CMAKE_CUDA_FLAGS_DEBUG " -G")
+add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:$<IF:$<CONFIG:Debug>,-G,-lineinfo>>)
 add_library(kernels kernel.cu)
 ```
 """
@@ -34,7 +35,7 @@ from culens.rules.support.changes import keep_to_debug
 from culens.text.source import Span
 from culens.toolchain.command_line import CommandLine, Flag, Route
 from culens.workspace.compiles import search_command_lines
-from culens.workspace.projects import build_of, project_at, trace_of
+from culens.workspace.projects import build_of, compiles_reached, project_at, trace_of
 
 NAME = "device-debug-in-release"
 
@@ -60,7 +61,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             f"{word.text} reaches {wording.scope(slowed)}{because}. It {wording.SLOW}. "
             "Keep it to Debug, or use -lineinfo, which costs no speed."
         )
-        yield Finding(NAME, Severity.WARNING, word, message, tuple(keep_to_debug(trace)), trace.way())
+        changes = keep_to_debug(word, compiles_reached(snapshot, word, slowed))
+        yield Finding(NAME, Severity.WARNING, word, message, changes, trace.way())
 
 
 def _is_optimised(compile: Compile) -> bool:

@@ -10,7 +10,7 @@ add_executable(app main.cpp kernel.cu)
 target_compile_options(app PRIVATE $<$<CONFIG:Debug>:-G>)
 ```
 
-The fix guards it by language, with the other nvcc options beside it (safe), or moves it to where only nvcc reads it.
+The fix guards it by language, with the other nvcc options beside it, or moves it to where only nvcc reads it.
 
 ```cmake
 add_executable(app main.cpp kernel.cu)
@@ -60,8 +60,8 @@ def _on_the_hosts_command_line(snapshot: Snapshot, project: Project, word: Span,
         "Give it to CUDA sources only."
     )
     title = f"Give {word.text} to CUDA sources only"
-    change = KeepFromHost(title=title, safe=True, project=project.path, word=word, uses=uses)
     trace = project.traces(snapshot).get(word)
+    change = KeepFromHost(title=title, compiles=trace.compiles if trace else (), word=word, uses=uses)
     severity = Severity.ERROR if worst.fails else Severity.WARNING
     return Finding(NAME, severity, word, message, (change,), trace.way() if trace else ())
 
@@ -76,4 +76,4 @@ def _through_nvcc(word: Span, option: GivenOption, compiles: list[Compile]) -> F
         f"-Xcompiler hands {word.text} to the host compiler, which fails on it, "
         f"so the build fails for {wording.scope(compiles)}. Give it to nvcc itself."
     )
-    return Finding(NAME, Severity.ERROR, word, message, (give_to_nvcc(word, compiles[0], option, word.text),))
+    return Finding(NAME, Severity.ERROR, word, message, (give_to_nvcc(word, compiles, option, word.text),))

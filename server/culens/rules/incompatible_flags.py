@@ -11,13 +11,11 @@ string(APPEND CMAKE_CUDA_FLAGS_DEBUG " -G")
 add_library(kernels kernel.cu)
 ```
 
-The fix (safe) keeps the other flag out of the builds with `-G`. The alternative adds `-dopt=on`, which leaves line
+The fix keeps the other flag out of the builds with `-G`. The alternative adds `-dopt=on`, which leaves line
 info only.
 
 ```cmake
-if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
-  string(APPEND CMAKE_CUDA_FLAGS " -Xptxas -O3")
-endif()
+add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:$<CONFIG:Debug>>>:-Xptxas=-O3>)
 string(APPEND CMAKE_CUDA_FLAGS_DEBUG " -G")
 add_library(kernels kernel.cu)
 ```
@@ -37,7 +35,7 @@ from culens.text.source import Span
 from culens.toolchain.arguments import GivenOption
 from culens.toolchain.command_line import CommandLine, Flag, Route
 from culens.workspace.compiles import search_command_lines
-from culens.workspace.projects import trace_of
+from culens.workspace.projects import compiles_reached
 
 NAME = "incompatible-flags"
 
@@ -69,8 +67,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         )
         optimise = AddBeside(
             title="Add -dopt=on (line info only)",
-            safe=False,
-            project=first.project,
+            compiles=compiles,
             word=word,
             argument=clash.debug,
             flag="-dopt=on",
@@ -86,14 +83,12 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
 
 def _parting(snapshot: Snapshot, word: Span, clash: _Clash, compiles: list[Compile]) -> Change:
     """In an optimised build it is the -G that is out of place; elsewhere, the other option."""
-    is_misplaced = any(compile.optimised for compile in compiles if compile.variant.origin is Origin.DEFAULT)
-    if is_misplaced and (ways := keep_to_debug(trace_of(snapshot, word, compiles[0]))):
-        return ways[0].replace(otherwise=ways[1]) if len(ways) > 1 else ways[0]
+    if any(compile.optimised for compile in compiles if compile.variant.origin is Origin.DEFAULT):
+        return keep_to_debug(word, compiles_reached(snapshot, word, compiles))[0]
     return KeepOptionOut(
         title=f"Keep {clash.name} out of the builds with {word.text}",
-        safe=True,
-        project=compiles[0].project,
+        compiles=compiles,
         option=clash.option,
         passed=clash.level,
-        compiles=compiles,
+        debug=clash.debug,
     )

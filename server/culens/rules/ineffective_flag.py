@@ -14,7 +14,7 @@ string(APPEND CMAKE_CUDA_FLAGS " -Xptxas -lineinfo")
 add_library(kernels kernel.cu)
 ```
 
-The fix gives it to nvcc. It is safe for line info.
+The fix gives it to nvcc.
 
 ```cmake
 string(APPEND CMAKE_CUDA_FLAGS " -lineinfo")
@@ -100,26 +100,17 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 f"{word.text} does nothing here: {inert.reason}. For {wording.scope(compiles)}, {wording.NO_LINES}. "
                 f"Give {inert.meant} to nvcc itself."
             )
-            yield Finding(NAME, Severity.WARNING, word, message, (_change(word, inert, compiles[0]),), trace.way())
+            yield Finding(NAME, Severity.WARNING, word, message, (_change(word, inert, compiles),), trace.way())
     for word, option, compiles in search_command_lines(snapshot, _suppressing):
-        first = compiles[0]
         message = (
             f"{word.text} throws away the line info of {wording.scope(compiles)}, so {wording.NO_LINES}. Remove it."
         )
-        change = RemovePassedFlag(
-            title=f"Remove {word.text}", safe=True, project=first.project, line=first.line, option=option, word=word
-        )
+        change = RemovePassedFlag(title=f"Remove {word.text}", compiles=compiles, option=option, word=word)
         yield Finding(NAME, Severity.WARNING, word, message, (change,))
 
 
-def _change(word: Span, inert: _Inert, compile: Compile) -> Change:
+def _change(word: Span, inert: _Inert, compiles: list[Compile]) -> Change:
     if inert.option.name != "-src-in-ptx":
-        return give_to_nvcc(word, compile, inert.option, inert.meant)
-    return AddBeside(
-        title=f"Add {inert.meant}",
-        safe=True,
-        project=compile.project,
-        word=word,
-        argument=compile.line.flag(inert.option),
-        flag=inert.meant,
-    )
+        return give_to_nvcc(word, compiles, inert.option, inert.meant)
+    argument = compiles[0].line.flag(inert.option)
+    return AddBeside(title=f"Add {inert.meant}", compiles=compiles, word=word, argument=argument, flag=inert.meant)

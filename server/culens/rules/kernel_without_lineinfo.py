@@ -9,7 +9,7 @@ neither does a flag that was chosen for a single file.
 nvcc -c kernel.cu && nvcc -c -lineinfo main.cu && nvcc kernel.o main.o -o app
 ```
 
-If CMake built the binary, the fix (safe) adds `-lineinfo` to the kernel's target.
+If CMake built the binary, the fix adds `-lineinfo` to the kernel's target.
 """
 
 from collections.abc import Iterator

@@ -15,7 +15,7 @@ list(APPEND CMAKE_CUDA_FLAGS_DEBUG -G)
 add_library(kernels kernel.cu)
 ```
 
-The fix rewrites it. It is safe if the build failed before, or if only `-lineinfo` is concerned.
+The fix rewrites it.
 
 ```cmake
 string(APPEND CMAKE_CUDA_FLAGS_DEBUG " -G")
@@ -33,7 +33,7 @@ from culens.model.finding import Finding, Severity
 from culens.queries.snapshot import Snapshot
 from culens.text.source import Span
 from culens.toolchain.command_line import CommandLine, Flag
-from culens.toolchain.options import DEVICE_FLAGS, LINE_INFO
+from culens.toolchain.options import DEVICE_FLAGS
 from culens.workspace.compiles import search_command_lines
 
 NAME = "mangled-flag"
@@ -43,28 +43,21 @@ _WITH_THEIR_VALUE = ("-Xptxas ", "-gencode ", "SHELL:-Xptxas ")
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     """The faults that any build system can have. Each system's module of this name has its own."""
     for word, flag, compiles in search_command_lines(snapshot, _without_a_space):
-        outcome, fails = wording.outcome(compiles)
-        problem = (
-            f"No space separates {word.text} from the flag before it, so nvcc is given '{flag.text}', and {outcome}."
-        )
-        safe = fails or (word.text in LINE_INFO and "-D" not in flag.text)
-        yield _finding(AddSpace, word, flag, compiles[0], problem, "Add the space", safe)
+        problem = f"No space separates {word.text} from the flag before it, so nvcc is given '{flag.text}', and"
+        yield _finding(AddSpace, word, flag, compiles, problem, "Add the space")
     for word, flag, compiles in search_command_lines(snapshot, _with_commas):
-        outcome, fails = wording.outcome(compiles)
-        problem = f"Commas do not separate flags: nvcc is given '{flag.text}', and {outcome}."
-        safe = fails or flag.text.strip(",") in LINE_INFO
-        yield _finding(RemoveCommas, word, flag, compiles[0], problem, "Take the commas out", safe)
+        problem = f"Commas do not separate flags: nvcc is given '{flag.text}', and"
+        yield _finding(RemoveCommas, word, flag, compiles, problem, "Take the commas out")
     for word, flag, compiles in search_command_lines(snapshot, _in_one_argument):
-        outcome, fails = wording.outcome(compiles)
-        problem = f"nvcc is given '{flag.text}' as one argument and does not split it, so {outcome}."
-        yield _finding(SplitArgument, word, flag, compiles[0], problem, "Pass the flags separately", fails)
+        problem = f"nvcc is given '{flag.text}' as one argument and does not split it, so"
+        yield _finding(SplitArgument, word, flag, compiles, problem, "Pass the flags separately")
 
 
 def _finding(
-    kind: type[SeparateFlags], word: Span, flag: Flag, compile: Compile, problem: str, advice: str, safe: bool
+    kind: type[SeparateFlags], word: Span, flag: Flag, compiles: list[Compile], problem: str, advice: str
 ) -> Finding:
-    change = kind(title=advice, safe=safe, project=compile.project, word=word, argument=flag, compile=compile)
-    return Finding(NAME, Severity.ERROR, word, f"{problem} {advice}.", (change,))
+    change = kind(title=advice, compiles=compiles, word=word, argument=flag)
+    return Finding(NAME, Severity.ERROR, word, f"{problem} {wording.outcome(compiles)}. {advice}.", (change,))
 
 
 def _without_a_space(line: CommandLine) -> Iterator[tuple[Span | None, Flag]]:

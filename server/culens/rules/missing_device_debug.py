@@ -9,8 +9,8 @@ slows kernels several times and raises their use of registers, so leaving it out
 add_library(kernels kernel.cu)
 ```
 
-The fix (unsafe: Debug's device code changes) adds it. The alternative adds it for one file, which is the cheap way
-in a large library.
+The fix adds it. The alternative adds it for one file, which is the cheap way in a large library; `culens --add debug`
+does that for any file.
 
 ```cmake
 string(APPEND CMAKE_CUDA_FLAGS_DEBUG " -G")
@@ -21,7 +21,7 @@ add_library(kernels kernel.cu)
 import os
 from collections.abc import Iterator
 
-from culens.model.change import AddToBuild, AddToSource, Change
+from culens.model.change import AddToConfigurations, AddToSources, Change
 from culens.model.compile import Build
 from culens.model.finding import Finding, Severity
 from culens.queries.snapshot import Snapshot
@@ -51,13 +51,9 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _changes(build: Build) -> tuple[Change, ...]:
-    if any(compile.line.meaning.refuses_full_debug for compile in build.compiles):
-        return ()
-    first = build.compiles[0]
+    first = build.compiles[0].only_for(build.compiles[0].sources[:1])
     source = os.path.relpath(first.sources[0], first.folder).replace(os.sep, "/")
     return (
-        AddToBuild(title="Add -G to Debug", safe=False, project=build.project, flag="-G", build=build),
-        AddToSource(
-            title=f"Add -G to Debug for {source} only", safe=False, project=build.project, flag="-G", build=build
-        ),
+        AddToConfigurations(title="Add -G to Debug", compiles=build.compiles, flag="-G"),
+        AddToSources(title=f"Add -G to Debug for {source} only", compiles=[first], flag="-G"),
     )

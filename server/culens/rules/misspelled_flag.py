@@ -10,7 +10,7 @@ add_library(kernels kernel.cu)
 target_compile_options(kernels PRIVATE -line-info)
 ```
 
-The fix writes the right spelling. It is safe for line info.
+The fix writes the right spelling.
 
 ```cmake
 add_library(kernels kernel.cu)
@@ -27,7 +27,7 @@ from culens.rules.support.changes import remove, respell
 from culens.text.pattern import lazy
 from culens.text.source import Span
 from culens.toolchain.command_line import CommandLine
-from culens.toolchain.options import CLANG_DEVICE_DEBUG, CLANG_LINE_INFO, DEVICE_DEBUG, Effect, spellings
+from culens.toolchain.options import CLANG_LINE_INFO, Effect, spellings
 from culens.toolchain.words import intended_spelling
 from culens.workspace.compiles import search_command_lines
 from culens.workspace.projects import trace_of
@@ -66,14 +66,10 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             f"-dopt takes only the value 'on', so the build fails for {wording.scope(compiles)}. Delete it: "
             "-G alone turns optimisation off."
         )
-        yield Finding(NAME, Severity.ERROR, word, message, (remove(word, compiles[0], "Delete it"),))
+        yield Finding(NAME, Severity.ERROR, word, message, (remove(word, compiles, "Delete it"),))
     for word, right, compiles in search_command_lines(snapshot, _misspelled):
         if word.text in CLANG_LINE_INFO and not compiles[0].variant.asked_for:
             continue  # the switch that was tried may be meant to go with another compiler
-        outcome, fails = wording.outcome(compiles)
         trace, compiler = trace_of(snapshot, word, compiles[0]), compiles[0].line.meaning.compiler
-        serves_both = any(compile.line.meaning.compiler != compiler for compile in trace.compiles)
-        is_debug = right in DEVICE_DEBUG | CLANG_DEVICE_DEBUG
-        changes = () if serves_both else (respell(word, right, safe=fails or not is_debug),)
-        message = f"{compiler} has no option {word.text}, so {outcome}. Write {right}."
-        yield Finding(NAME, Severity.ERROR, word, message, changes, trace.way())
+        message = f"{compiler} has no option {word.text}, so {wording.outcome(compiles)}. Write {right}."
+        yield Finding(NAME, Severity.ERROR, word, message, (respell(word, compiles, right),), trace.way())

@@ -10,7 +10,7 @@ the link line. Copies for different architectures depend on the GPU.
 nvcc -c -Xcompiler -fPIC -lineinfo a.cu && nvcc -c -Xcompiler -fPIC b.cu && nvcc -shared a.o b.o -o libfill.so
 ```
 
-If CMake built the binary, the fix (safe) adds `-lineinfo` to the target that lacks it.
+If CMake built the binary, the fix adds `-lineinfo` to the target that lacks it.
 """
 
 from collections.abc import Iterator

@@ -16,7 +16,7 @@ add_library(kernels kernel.cu)
 target_compile_options(kernels PRIVATE -lineinfo -src-in-ptx)
 ```
 
-The fix (safe) drops `-src-in-ptx`. The profiler does not need it.
+The fix drops `-src-in-ptx`. The profiler does not need it.
 
 ```cmake
 add_library(kernels kernel.cu)
@@ -47,7 +47,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
     for word, _, compiles in search_command_lines(snapshot, _copying):
         from culens.rules.support.copied_lines import copied_non_ascii  # few projects need the source scanner
 
-        change, related = remove(word, compiles[0], f"Drop {word.text}"), Related(word, "asked for here")
+        change, related = remove(word, compiles, f"Drop {word.text}"), Related(word, "asked for here")
         message = (
             f"{word.text} ({snapshot.place(word)}) copies this line into the PTX, and ptxas 13.0 refuses its "
             f"non-ASCII character, so the compile fails. Drop {word.text}, or keep the line to ASCII."

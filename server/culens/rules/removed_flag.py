@@ -10,7 +10,7 @@ string(APPEND CMAKE_CUDA_FLAGS " -G0")
 add_library(kernels kernel.cu)
 ```
 
-The fix (safe) deletes it, or writes today's form and keeps that to Debug.
+The fix writes today's form and keeps that to Debug. The alternative deletes it.
 
 ```cmake
 string(APPEND CMAKE_CUDA_FLAGS_DEBUG " -G")
@@ -18,19 +18,19 @@ add_library(kernels kernel.cu)
 ```
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from culens.model import wording
 from culens.model.change import Change, KeepToDebug
+from culens.model.compile import Compile
 from culens.model.finding import Finding, Severity
-from culens.model.trace import FlagTrace
 from culens.queries.snapshot import Snapshot
 from culens.rules.support.changes import remove, respell
 from culens.text.source import Span
 from culens.toolchain.command_line import CommandLine
 from culens.toolchain.options import REMOVED
 from culens.workspace.compiles import search_command_lines
-from culens.workspace.projects import trace_of
+from culens.workspace.projects import compiles_reached, trace_of
 
 NAME = "removed-flag"
 
@@ -42,9 +42,9 @@ def _removed(line: CommandLine) -> list[tuple[Span | None, None]]:
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     for word, _, compiles in search_command_lines(snapshot, _removed):
         trace, today = trace_of(snapshot, word, compiles[0]), REMOVED[word.text].replacement
-        changes = [remove(word, compiles[0], f"Delete {word.text}")]
+        changes = [remove(word, compiles, f"Delete {word.text}")]
         if today:
-            changes.insert(0, _todays_form(trace, today))
+            changes.insert(0, _todays_form(word, compiles_reached(snapshot, word, compiles), today))
             message = (
                 f"nvcc no longer has {word.text}, so the build fails for {wording.scope(compiles)}. "
                 f"Today's form is {today}, and it belongs in Debug only."
@@ -57,16 +57,9 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         yield Finding(NAME, Severity.ERROR, word, message, tuple(changes), trace.way())
 
 
-def _todays_form(trace: FlagTrace, today: str) -> Change:
-    in_place = respell(trace.word, today, safe=True)
-    slowed = [compile for compile in trace.compiles if compile.optimised and compile.variant.asked_for]
-    if not slowed:
-        return in_place
-    return KeepToDebug(
-        title=f"Write {today}, for Debug only",
-        safe=True,
-        project=slowed[0].project,
-        otherwise=in_place,
-        word=trace.word,
-        spelling=today,
-    )
+def _todays_form(word: Span, compiles: Sequence[Compile], today: str) -> Change:
+    if not any(compile.optimised and compile.variant.asked_for for compile in compiles):
+        return respell(word, compiles, today)
+    if not any(compile.is_debug for compile in compiles):
+        return respell(word, compiles, "-lineinfo")
+    return KeepToDebug(title=f"Write {today}, for Debug only", compiles=compiles, word=word, spelling=today)

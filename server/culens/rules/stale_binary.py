@@ -24,25 +24,26 @@ from culens.text.source import Span
 from culens.text.spelling import listing
 from culens.workspace.binaries import Binary
 from culens.workspace.code import kernels_in
-from culens.workspace.freshness import Stale, is_mended, staleness
+from culens.workspace.freshness import Stale, how_to_refresh, is_mended, staleness
 
 NAME = "stale-binary"
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    found: dict[Span, tuple[str, list[str]]] = {}
+    found: dict[Span, tuple[str, str, list[str]]] = {}
     leading: dict[str, object] = {}
     for binary in kernels.judged_binaries(snapshot):
         if binary.tree and leading.setdefault(binary.tree.source_dir, binary.build) != binary.build:
             continue
         if stale := staleness(snapshot, binary.path) or _mended(snapshot, binary):
             span = stale.declared or _start_of(snapshot, stale.source) or Span.of_file(binary.path)
-            found.setdefault(span, (stale.reason, []))[1].append(snapshot.name(binary.path))
-    for span, (reason, names) in found.items():
+            step = how_to_refresh(snapshot, binary, stale.source)
+            found.setdefault(span, (stale.reason, step, []))[2].append(snapshot.name(binary.path))
+    for span, (reason, step, names) in found.items():
         verb = "is" if len(names) == 1 else "are"
         message = (
             f"{listing(names)} {verb} out of date: {reason} since the build. The profiler and debugger still see the "
-            "old code; rebuild."
+            f"old code; {step}."
         )
         yield Finding(NAME, Severity.INFO, span, message)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from culens.discovery.layout import layout
-from culens.model.change import Fix
+from culens.model.change import Proposal
 from culens.model.finding import Finding
 from culens.model.system import Syntax
 from culens.queries.snapshot import Snapshot, query
@@ -14,7 +14,8 @@ from culens.text.pattern import lazy
 from culens.text.source import Edit, Source, Span
 from culens.workspace.projects import projects, syntax_of
 
-_COMMENT = lazy(r"culens:[ \t]*ignore\b(?:\[([^\]\n]*)\])?")
+_COMMENT = lazy(r"culens:[ \t]*ignore\b(?P<line>-line)?(?:\[(?P<rules>[^\]\n]*)\])?")
+_STARTS_WITH_A_COMMENT = lazy(r"\s*(?:#|//|/?\*)")
 _BLANK_OR_COMMENT = lazy(r"\s*(?:#.*|//.*|template\s*<.*>\s*)?")
 
 
@@ -32,8 +33,8 @@ def _suppressions(source: Source) -> list[Suppression]:
         comment = Span(source, *match.span())
         before = source.text[source.line_span(comment.line - 1).start : comment.start]
         if "#" in before or "//" in before or "*" in before:
-            has_own_line = re.fullmatch(r"\s*(?:#|//|/?\*).*", before) is not None
-            found.append(Suppression(comment, tuple(re.findall(r"[\w-]+", match[1] or "")), has_own_line))
+            has_own_line = bool(_STARTS_WITH_A_COMMENT.match(before)) and not match["line"]
+            found.append(Suppression(comment, tuple(re.findall(r"[\w-]+", match["rules"] or "")), has_own_line))
     return found
 
 
@@ -79,13 +80,23 @@ def unknown_rules_in_comments(snapshot: Snapshot) -> Iterator[tuple[Span, str]]:
             yield from ((comment, name) for name in rules if name not in NAMES)
 
 
-def ignoring(snapshot: Snapshot, finding: Finding) -> Fix | None:
-    """A comment on a line of its own, since the finding's line may lie inside a string."""
+def ignoring(snapshot: Snapshot, finding: Finding) -> Proposal | None:
+    """A comment at the end of the finding's line; or above its statement, where that end lies inside a string."""
     source = finding.span.source
     syntax = syntax_of(snapshot, source) if source.text else None
     if syntax is None or not syntax.comment:
         return None
+    line, title = source.line_span(finding.span.line - 1), f"Ignore {finding.rule} on this line"
+    for comment, rules, has_own_line in source.derived(_suppressions):
+        if line.holds(comment.start) and rules and not has_own_line:
+            return Proposal(
+                title, (Edit(comment.part(0, len(comment.text) - len("]")).just_after, f", {finding.rule}"),)
+            )
+    if syntax.may_end_in_a_comment(line):
+        # After other comment text, the plain form would silence the code below as well.
+        form = "ignore-line" if _STARTS_WITH_A_COMMENT.match(line.text) else "ignore"
+        return Proposal(title, (Edit(line.just_after, f"  {syntax.comment} culens: {form}[{finding.rule}]"),))
     statement = syntax.statement_at(source, finding.span.start) or finding.span
-    comment = f"{statement.indentation}{syntax.comment} culens: ignore[{finding.rule}]{source.newline}"
-    edit = Edit(source.line_span(statement.line - 1).just_before, comment)
-    return Fix(f"Ignore {finding.rule} on this line", (edit,), safe=True)
+    above = f"{statement.indentation}{syntax.comment} culens: ignore[{finding.rule}]{source.newline}"
+    edit = Edit(source.line_span(statement.line - 1).just_before, above)
+    return Proposal(f"Ignore {finding.rule} in this whole statement", (edit,))

@@ -10,8 +10,8 @@ set(CMAKE_CUDA_ARCHITECTURES sm_86)
 add_library(kernels kernel.cu)
 ```
 
-The fix respells it (safe), or drops it (unsafe: other toolkits built it). If none would be left, it takes the
-nearest that the toolkit accepts.
+The fix respells it, or drops it; dropping is unsafe, since other toolkits built it. If no architecture or no PTX would
+be left, the nearest that the toolkit accepts takes its place.
 
 ```cmake
 set(CMAKE_CUDA_ARCHITECTURES 86)
@@ -81,14 +81,14 @@ def _finding(snapshot: Snapshot, refused: list[RefusedArchitecture], reason: str
             reason = f"{project.system} wants a list of plain numbers, such as 80;86"
         if first.is_from_list and len(refused) == 1:  # the whole entry, of which the word may be a part
             names = [first.option.value.removeprefix("arch=compute_").partition(",code")[0]]
-        change = RespellArchitectures(title=advice, safe=True, project=project.path, refused=refused)
+        change = RespellArchitectures(title=advice, compiles=compiles, refused=refused)
     else:
         advice = "Drop it, or build with a toolkit that has it"
         if several:
             reason = re.sub(r"\bit\b", lambda _: names[0], reason)
             advice = "Drop them, or build with a toolkit that has them"
         title = "Drop it" if len(refused) == 1 else "Drop them"
-        change = DropArchitectures(title=title, safe=False, project=project.path, refused=refused)
+        change = DropArchitectures(title=title, compiles=compiles, refused=refused)
     message = (
         f"nvcc refuses the {'architectures' if several else 'architecture'} {listing(names)}, "
         f"so the build fails for {wording.scope(compiles)}: {reason}. {advice}."

@@ -1,7 +1,7 @@
 """A file's text, and places in it."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -114,12 +114,3 @@ class Span(NamedTuple):
 class Edit(NamedTuple):
     span: Span
     text: str
-
-
-def apply_edits(source: Source, edits: Iterable[Edit]) -> str:
-    """The text after edits that do not overlap. Insertions at one offset keep their order."""
-    pieces, done = [], 0
-    for span, text in sorted(edits, key=lambda edit: (edit.span.start, edit.span.end)):
-        pieces += [source.text[done : span.start], text]
-        done = span.end
-    return "".join(pieces) + source.text[done:]

@@ -44,3 +44,7 @@ def listing(names: Iterable[str], most: int = 3, last: str = " and ") -> str:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {plural or noun + 's'}"
+
+
+def uncapitalised(sentence: str) -> str:
+    return sentence[:1].lower() + sentence[1:]

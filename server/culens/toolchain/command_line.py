@@ -96,16 +96,26 @@ class CommandLine:
 
     def _device(self, compiler: str, toolkit: Version) -> Device:
         deciding = [flag.guard for flag in self.flags if flag.guard and words.bears_on_state(flag.text, compiler)]
-        states = {self.meaning.device}
-        if deciding:
-            conditions = sorted({abs(literal) for guard in deciding for literal in guard})
-            if len(conditions) > limits.CONDITIONS_IN_A_COMMAND:
-                return Device.UNKNOWN
-            worlds = product(*((condition, -condition) for condition in conditions))
-            states = {self._given(frozenset(world), compiler, toolkit).device for world in worlds}
+        states = self._states(deciding, compiler, toolkit) if deciding else {self.meaning.device}
         if len(states) > 1 or (self.is_open and states == {Device.NONE}):
             return Device.UNKNOWN
         return states.pop()
+
+    def _states(self, guards: Sequence[Guard], compiler: str, toolkit: Version) -> set[Device]:
+        """Those that it has, for each way in which these guards can go."""
+        literals = frozenset[int]().union(*guards)
+        conditions = sorted(set(map(abs, literals)))
+        if len(conditions) > limits.CONDITIONS_IN_A_COMMAND:
+            return {Device.UNKNOWN, self._given(literals, compiler, toolkit).device, self.meaning.device}
+        worlds = product(*((condition, -condition) for condition in conditions))
+        return {self._given(frozenset(world), compiler, toolkit).device for world in worlds}
+
+    def may_fail(self) -> bool:
+        """Whether it fails for any way in which the undecided conditions go."""
+        guards = [flag.guard for flag in self.flags if flag.guard]
+        if self.device is Device.ERROR or not guards:
+            return self.device is Device.ERROR
+        return Device.ERROR in self._states(guards, self.meaning.compiler, self.meaning.toolkit)
 
     def certain_full_debug(self) -> list[Flag]:
         """Each `-G` that turns device optimisation off, whichever way the undecided conditions go."""

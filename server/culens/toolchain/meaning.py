@@ -98,6 +98,14 @@ class Meaning:
         return [(option, text) for option, text, level in levels[-1:] if level != "0"]
 
     @property
+    def embeds_ptx(self) -> bool:
+        """Whether GPUs that are newer than its architectures have something to run."""
+        codes = [option.value.partition("code=")[2] for option in self.named("-gencode")]
+        codes += [option.value for option in self.named("-code")]
+        by_arch = [option.value != "native" for option in self.named("-arch")[-1:] if not self.named("-code")]
+        return any("compute_" in code for code in codes) or any(by_arch) or not (codes or by_arch)
+
+    @property
     def suppression(self) -> list[tuple[GivenOption, str]]:
         return self.passed("-Xptxas", *spellings(Effect.SUPPRESSES_DEBUG_INFO, tool="ptxas"))
 
@@ -127,6 +135,8 @@ class Meaning:
         if any(_refused(option, forwards) for option in self.options) or self.refused_architectures:
             return True
         if self.passed("-Xcompiler", *FAIL_ON_HOST):
+            return True
+        if self.named("-dlto", "-lto") and self.named("-gencode", "-code"):  # it wants code=lto_* instead
             return True
         return bool(self.full_debug) and self.refuses_full_debug
 

@@ -25,7 +25,7 @@ CLANG_DEBUG_LEVEL = lazy(r"-g(?:gdb)?\d?|-gdwarf.*")
 _DASHES = "-\u2010\u2011\u2012\u2013\u2014\u2015\u2212"  # web pages turn a hyphen into any of these
 _WORD = lazy(
     rf"""(?<![^\s;:,="'>\[])(?:[{_DASHES}]+[A-Za-z][^\s;,>"'$=\\\]]*"""
-    r"""|(?:(?:sm|compute|lto)_?\d[\w.]*|(?:\d{2,3}|\d{1,2}\.\d)[af]?(?:-real|-virtual|\+PTX)?)(?![^\s;,>"'\]]))"""
+    r"""|(?:(?:sm|compute|lto)_?\d[\w.]*|(?:\d{2,3}|\d{1,2}\.\d)[af]?(?:-real|-virtual|\+PTX)?)(?![^\s;,>"'\\\]]))"""
 )
 _OPTION_NAME = lazy(r"-+[A-Za-z][\w-]*")
 _FOR_THE_LINKER = lazy(r"""(?:(?:-W[al],|LINKER:)[^\s;"]*|-Xlinker[\s;="]+)$""")

@@ -8,6 +8,7 @@ from culens.model.compile import last_changed
 from culens.queries.snapshot import Snapshot, query
 from culens.text.paths import stem
 from culens.text.source import Span
+from culens.text.spelling import listing
 from culens.toolchain.meaning import Device
 from culens.workspace.binaries import Binary, binary_at, inputs_of
 from culens.workspace.origins import build_behind, build_of_tree, compiles_behind, counterparts
@@ -22,6 +23,14 @@ class Stale(NamedTuple):
     """The file that changed, if one did."""
     declared: Span | None = None
     """The target whose flags changed, if that is the reason."""
+
+
+def how_to_refresh(snapshot: Snapshot, binary: Binary, source: str = "") -> str:
+    """A build sees only what is saved."""
+    build = build_behind(snapshot, binary)
+    paths = (*(build.build_files if build else ()), source)
+    unsaved = [snapshot.name(path) for path in paths if os.path.isabs(path) and snapshot.files.is_edited(path)]
+    return f"save {listing(unsaved)}, and then build" if unsaved else "rebuild"
 
 
 @query

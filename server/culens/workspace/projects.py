@@ -1,6 +1,6 @@
 """The projects of all build systems, and the way back from a compile to its project."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from types import MappingProxyType
 
 from culens.model.compile import Build, Compile
@@ -37,6 +37,13 @@ def build_of(snapshot: Snapshot, compile: Compile) -> Build:
 def trace_of(snapshot: Snapshot, word: Span, compile: Compile) -> FlagTrace:
     """An empty one where the compile's project does not trace the word."""
     return project_at(snapshot, compile.project).traces(snapshot).get(word) or FlagTrace(word=word)
+
+
+def compiles_reached(snapshot: Snapshot, word: Span, compiles: Sequence[Compile]) -> Sequence[Compile]:
+    """All that a word reaches, the first one's project first; just those given, if no project traces the word."""
+    in_order = sorted(projects(snapshot), key=lambda project: project.path != compiles[0].project)
+    traces = filter(None, (project.traces(snapshot).get(word) for project in in_order))
+    return [compile for trace in traces for compile in trace.compiles] or compiles
 
 
 def switch_that_gives(snapshot: Snapshot, compile: Compile, state: Device) -> str:

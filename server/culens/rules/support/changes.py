@@ -2,61 +2,39 @@
 
 from collections.abc import Sequence
 
-from culens.model.change import AddToTarget, Change, GiveToNvcc, KeepToDebug, RemoveFlag, Rewrite
+from culens.model.change import Change, GiveToNvcc, KeepToDebug, RemoveFlag, Respell
 from culens.model.compile import Compile
-from culens.model.trace import FlagTrace
-from culens.text.source import Edit, Span
+from culens.text.source import Span
 from culens.toolchain.arguments import GivenOption
 from culens.toolchain.command_line import Route
-from culens.toolchain.options import DEVICE_DEBUG
 
 
-def respell(word: Span, spelling: str, safe: bool) -> Change:
-    return Rewrite(title=f"Write {spelling}", edits=[Edit(word, spelling)], safe=safe)
+def respell(word: Span, compiles: Sequence[Compile], spelling: str) -> Change:
+    return Respell(title=f"Write {spelling}", compiles=compiles, word=word, spelling=spelling)
 
 
-def remove(word: Span, compile: Compile, title: str, safe: bool = True) -> Change:
-    """`compile` is one that the word reaches."""
-    return RemoveFlag(title=title, safe=safe, project=compile.project, word=word)
+def remove(word: Span, compiles: Sequence[Compile], title: str) -> Change:
+    return RemoveFlag(title=title, compiles=compiles, word=word)
 
 
-def give_to_nvcc(word: Span, compile: Compile, option: GivenOption, flag: str) -> Change:
-    """`option` passes the word on, in the compile's command line."""
-    return GiveToNvcc(
-        title=f"Give {flag} to nvcc",
-        safe=flag not in DEVICE_DEBUG,
-        project=compile.project,
-        line=compile.line,
-        option=option,
-        word=word,
-        flag=flag,
-    )
+def give_to_nvcc(word: Span, compiles: Sequence[Compile], option: GivenOption, flag: str) -> Change:
+    """`option` passes the word on, in the first compile's command line."""
+    return GiveToNvcc(title=f"Give {flag} to nvcc", compiles=compiles, option=option, word=word, flag=flag)
 
 
-def add_lineinfo(compiles: Sequence[Compile]) -> Change:
-    title = f"Add -lineinfo to target {compiles[0].target}"
-    return AddToTarget(title=title, safe=True, project=compiles[0].project, flag="-lineinfo", compiles=compiles)
-
-
-def keep_to_debug(trace: FlagTrace) -> list[Change]:
-    """The ways to take a -G out of optimised builds, the best first."""
-    word, compiles = trace.word, trace.compiles
-    if not compiles:
-        return []
-    instead: Change = Rewrite(
-        title=f"Use -lineinfo instead of {word.text}", edits=[Edit(word, "-lineinfo")], safe=False
-    )
+def keep_to_debug(word: Span, compiles: Sequence[Compile]) -> tuple[Change, ...]:
+    """The ways to take a -G out of the optimised ones among the compiles that it reaches; the best first."""
+    title = f"Use -lineinfo instead of {word.text}"
+    instead: Change = Respell(title=title, compiles=compiles, word=word, spelling="-lineinfo")
     if all(compile.line.meaning.named("-lineinfo") for compile in compiles):
-        instead = remove(word, compiles[0], f"Remove {word.text}, which leaves -lineinfo", safe=False)
-    in_debug = [compile for compile in compiles if compile.build_type.upper() == "DEBUG"]
-    if not in_debug:
-        return [instead]
-    if _debug_has_its_own(in_debug, word):
-        return [remove(word, compiles[0], f"Remove {word.text}; Debug has its own", safe=False), instead]
-    return [
-        KeepToDebug(title=f"Keep {word.text} to Debug", safe=False, project=compiles[0].project, word=word),
-        instead,
-    ]
+        instead = remove(word, compiles, f"Remove {word.text}, which leaves -lineinfo")
+    in_debug = [compile for compile in compiles if compile.is_debug]
+    if not in_debug or _debug_has_its_own(in_debug, word):
+        return (instead,)
+    if all(compile.is_debug or compile.line.meaning.named("-lineinfo") for compile in compiles):
+        return KeepToDebug(title=f"Keep {word.text} to Debug", compiles=compiles, word=word), instead
+    title = f"Keep {word.text} to Debug, with -lineinfo elsewhere"
+    return KeepToDebug(title=title, compiles=compiles, word=word, elsewhere="-lineinfo"), instead
 
 
 def _debug_has_its_own(compiles: list[Compile], word: Span) -> bool:

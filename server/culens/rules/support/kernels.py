@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from culens.binary.model import Copy, copies
 from culens.cuda.scan import Function
 from culens.discovery.layout import layout
-from culens.model.change import Change
+from culens.model.change import AddToTargets, Change
 from culens.model.tree import ARCHIVE_SUFFIXES
 from culens.queries.snapshot import Snapshot, query
-from culens.rules.support.changes import add_lineinfo
 from culens.text.paths import is_under
 from culens.toolchain.meaning import Device
 from culens.workspace.binaries import Binary, built
@@ -57,13 +56,12 @@ def how_to_give_lines(snapshot: Snapshot, binary: Binary, kernel: Function) -> t
     if switch := switch_that_gives(snapshot, first, Device.LINES):
         return f"Configure with {switch}.", ()
     # Where partial-lineinfo sees the same cause, the change is the same too: for every configuration that it is in.
-    project = project_at(snapshot, first.project)
-    baseline = project.first_build(snapshot).variant
     left_out = [
-        build.compiles_of(first.target)[0]
-        for build in project.builds(snapshot)
-        if build.variant == baseline and first.target in build.left_without_lines
+        compile
+        for build in project_at(snapshot, first.project).builds(snapshot)
+        if first.target in build.left_without_lines
+        for compile in build.compiles_of(first.target)
     ]
-    compiles = left_out if any(compile.config == first.config for compile in left_out) else [first]
-    change = add_lineinfo(compiles)
+    compiles = left_out if first in left_out else [first]
+    change = AddToTargets(title=f"Add -lineinfo to target {first.target}", compiles=compiles, flag="-lineinfo")
     return f"{change.title} ({snapshot.place(first.declared)})." if first.declared else f"{change.title}.", (change,)

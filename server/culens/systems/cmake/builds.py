@@ -16,6 +16,7 @@ from culens.systems.cmake.evaluate import evaluate
 from culens.systems.cmake.evaluation import Host
 from culens.systems.cmake.generate import generate, lay_groundwork
 from culens.systems.cmake.presets import presets
+from culens.systems.cmake.targetflags import Detail
 from culens.systems.cmake.trees import tree_at, trees
 from culens.toolchain.toolkit import parse_version
 
@@ -71,7 +72,7 @@ def _evaluated(snapshot: Snapshot, root: str, variant: Variant, config: str) -> 
     return lay_groundwork(evaluate(host, root, variant, config))
 
 
-def _groundwork(snapshot: Snapshot, root: str, variant: Variant, config: str) -> Groundwork:
+def groundwork_of(snapshot: Snapshot, root: str, variant: Variant, config: str) -> Groundwork:
     """Configurations share an evaluation unless the project tells them apart. A fixed order decides which one."""
     order = dict.fromkeys((*(variant.configs or (request(snapshot, root).first_config, *USUAL_CONFIGS)), config))
     done: list[Groundwork] = []
@@ -86,7 +87,7 @@ def _groundwork(snapshot: Snapshot, root: str, variant: Variant, config: str) ->
 
 @query
 def build(snapshot: Snapshot, root: str, variant: Variant, config: str) -> CMakeBuild:
-    groundwork = _groundwork(snapshot, root, variant, config)
+    groundwork = groundwork_of(snapshot, root, variant, config)
 
     def correct(predicted: list[CMakeCompile]) -> list[CMakeCompile]:
         if variant.origin is not Origin.BUILD_TREE:
@@ -95,4 +96,5 @@ def build(snapshot: Snapshot, root: str, variant: Variant, config: str) -> CMake
 
         return corrected(snapshot, tree_at(snapshot, variant.build_dir), groundwork.evaluation, config, predicted)
 
-    return generate(snapshot.files, groundwork, config, LISTS_EVERY_FLAG(snapshot), correct)
+    detail = Detail.EVERY_FLAG if LISTS_EVERY_FLAG(snapshot) else Detail.ORIGINS
+    return generate(snapshot.files, groundwork, config, detail, correct)

@@ -8,7 +8,7 @@ from culens.systems.cmake.channels import Kind
 from culens.systems.cmake.evaluation import Evaluation, Place, Site, Target, Write
 from culens.systems.cmake.flags import SplitPair
 from culens.systems.cmake.sources import Sources
-from culens.systems.cmake.targetflags import BrokenString, TargetFlags
+from culens.systems.cmake.targetflags import BrokenString, Detail, TargetFlags
 from culens.systems.cmake.uncertain import Cause, Uncertainty
 from culens.systems.cmake.usage import Usage
 from culens.text.source import Span
@@ -53,8 +53,8 @@ class Groundwork(NamedTuple):
     sources: Mapping[Target, tuple[Sequence[str], Sources]]
     """Source entries and their languages, where these do not."""
 
-    def target_flags(self, config: str, detailed: bool = False) -> TargetFlags:
-        return TargetFlags(self.evaluation, self.uncertainty, self.usage, config, detailed)
+    def target_flags(self, config: str, detail: Detail = Detail.ORIGINS) -> TargetFlags:
+        return TargetFlags(self.evaluation, self.uncertainty, self.usage, config, detail)
 
 
 class CMakeBuild(Build):

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from culens.queries.snapshot import Snapshot
 from culens.systems.cmake.builds import build
-from culens.systems.cmake.channels import Kind
+from culens.systems.cmake.channels import Kind, config_named_by
 from culens.systems.cmake.compiles import CMakeBuild, CMakeCompile
-from culens.systems.cmake.evaluation import Evaluation
+from culens.systems.cmake.evaluation import Evaluation, Place, Write
 from culens.systems.cmake.roots import roots
-from culens.systems.cmake.traces import CMakeTrace, traces
+from culens.systems.cmake.traces import CMakeTrace, config_guarding, traces
 from culens.systems.cmake.variants import all_builds, baseline_builds, configurations, first_build
 from culens.text.source import Span
 from culens.toolchain.options import DEVICE_DEBUG
@@ -70,6 +70,17 @@ class EvaluatedProject:
         if key not in self._lacking:
             self._lacking[key] = self._without(*key)
         return self._lacking[key]
+
+    def meant_for(self, trace: CMakeTrace, write: Write) -> list[CMakeCompile]:
+        """Those of them that a write is about, each time that its command runs."""
+        compiles = self.lacking(trace, config_named_by(write.name) or config_guarding(trace.word))
+        owners = {other.owner for other, _ in trace.stores if other.site.command is write.site.command} | {write.owner}
+        if write.place is Place.TARGET:
+            return [compile for compile in compiles if compile.target in owners]
+        if write.place is Place.SOURCE:
+            return [compile.only_for(owners) for compile in compiles if not owners.isdisjoint(compile.sources)]
+        folder = write.site.directory.source_dir
+        return [compile for compile in compiles if compile.site.directory.lies_in(folder)]
 
     def _without(self, evaluations: frozenset[Evaluation], config: str, flag: str) -> list[CMakeCompile]:
         compiles = [

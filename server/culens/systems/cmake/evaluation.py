@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -61,6 +61,10 @@ class Directory:
         while above is not None and above.source_dir != self.source_dir:
             above = above.parent
         return above is not None
+
+    def lies_in(self, source_dir: str) -> bool:
+        """As `within`, for a directory of any evaluation."""
+        return self.source_dir == source_dir or (self.parent is not None and self.parent.lies_in(source_dir))
 
     def within(self, other: "Directory") -> bool:
         directory: Directory | None = self
@@ -229,6 +233,12 @@ class Evaluation:
         self.last_foreign_step = -1
         """When outside code last ran that may know about CUDA."""
         self.fatal: set[Command] = set()
+        self.errors: list[str] = []
+        """What would stop CMake, or might. Only the proof of a fix reads it, to see that there is no new one."""
+        self.passed_over: list[Command] = []
+        """The commands that ran, and cannot bear on flags."""
+        self.handed_over: list[Sequence[str]] = []
+        """The arguments of commands whose effects are not followed."""
         self.steps = 0
 
     @property

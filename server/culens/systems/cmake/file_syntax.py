@@ -30,6 +30,9 @@ class _CMakeSyntax(Syntax):
         command = parse(source).command_at(offset)
         return command.span if command else None
 
+    def may_end_in_a_comment(self, line: Span) -> bool:
+        return argument_of(line.just_after) is None
+
     def count_errors(self, source: Source) -> int:
         return len(parse(source).errors)
 

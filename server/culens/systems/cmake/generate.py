@@ -13,7 +13,7 @@ from culens.systems.cmake.compiles import CMakeBuild, CMakeCompile, Groundwork
 from culens.systems.cmake.conditions import is_true
 from culens.systems.cmake.evaluation import Evaluation, FindCudaCall, NvccCall, Site, Target
 from culens.systems.cmake.sources import GENERATED, UNKNOWN, Sources, by_language, may_vary
-from culens.systems.cmake.targetflags import GatheredFlags, TargetFlags
+from culens.systems.cmake.targetflags import Detail, GatheredFlags, TargetFlags
 from culens.systems.cmake.uncertain import is_certain, readable
 from culens.systems.cmake.usage import links_vary
 from culens.text.paths import is_under
@@ -26,7 +26,7 @@ _SEPARABLE = Flag("-rdc=true")
 
 
 def lay_groundwork(evaluation: Evaluation) -> Groundwork:
-    flags = TargetFlags(evaluation, evaluation.uncertainty, None, evaluation.config, detailed=False)
+    flags = TargetFlags(evaluation, evaluation.uncertainty, None, evaluation.config, Detail.ORIGINS)
     shares_usage, sources = not links_vary(evaluation), {}
     for target in evaluation.all_targets:
         if not target.compiles:
@@ -44,11 +44,11 @@ def generate(
     files: Files,
     groundwork: Groundwork,
     config: str,
-    detailed: bool,
+    detail: Detail,
     correct: Callable[[list[CMakeCompile]], list[CMakeCompile]],
 ) -> CMakeBuild:
     """`correct` lets what a build tree records win over the prediction."""
-    generator, evaluation = _Generator(files, groundwork, config, detailed), groundwork.evaluation
+    generator, evaluation = Generator(files, groundwork, config, detail), groundwork.evaluation
     compiles, flags = correct(list(generator.compiles())), generator.flags
     enabled = cuda_enabled_at(compiles[0]) if compiles else None
     return CMakeBuild(
@@ -86,12 +86,12 @@ def gaps_of(evaluation: Evaluation) -> tuple[Gap, ...]:
     return (*bugs, *(Gap(span, message) for span, message in evaluation.gaps.items()))
 
 
-class _Generator:
-    def __init__(self, files: Files, groundwork: Groundwork, config: str, detailed: bool) -> None:
+class Generator:
+    def __init__(self, files: Files, groundwork: Groundwork, config: str, detail: Detail) -> None:
         self.files = files
         self.evaluation = groundwork.evaluation
         self.config = config
-        self.flags = groundwork.target_flags(config, detailed)
+        self.flags = groundwork.target_flags(config, detail)
         self.sources: dict[Target, Sources] = {}
         for target in self.evaluation.all_targets:
             if target.compiles:

@@ -1,6 +1,7 @@
 """Generator expressions."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,14 +14,17 @@ from culens.systems.cmake.commands.strings import CONVERSIONS
 from culens.systems.cmake.conditions import COMPARISONS, compare, is_false
 from culens.systems.cmake.errors import BadArguments, Exhausted
 from culens.systems.cmake.evaluation import Directory, Evaluation, Target
+from culens.systems.cmake.syntax import Command
 from culens.systems.cmake.uncertain import Truth, Uncertainty, is_certain, is_guarded, negate
 from culens.text.pattern import lazy
+from culens.text.source import Span
 from culens.text.traced import concat, cut, join
 
 _TOKEN = lazy(r"\$<|[>:,]")
 _CONSTANTS = {"COMMA": ",", "SEMICOLON": ";", "ANGLE-R": ">", "QUOTE": '"'}
 _TRANSPARENT = frozenset({"BUILD_INTERFACE", "BUILD_LOCAL_INTERFACE", "COMPILE_ONLY", "SHELL_PATH", "TARGET_NAME"})
 _EMPTY = frozenset({"INSTALL_INTERFACE", "LINK_ONLY", "TARGET_OBJECTS"})
+_PARAMETERS = {"IF": 3, "NOT": 1, "BOOL": 1, "STREQUAL": 2}
 _CASE = {"LOWER_CASE": CONVERSIONS["TOLOWER"], "UPPER_CASE": CONVERSIONS["TOUPPER"]}
 
 
@@ -70,6 +74,29 @@ def expressions_around(text: str, offset: int) -> list[Expression]:
         found.append(inner)
         nodes = [node for part in (inner.head, *inner.parameters) for node in part]
     return found
+
+
+def split_expressions(command: Command) -> list[Span]:
+    """Those that lack the quotes to stay one argument."""
+    spans = [
+        command.span.part(node.start, node.end) for node in parse(command.span.text) if isinstance(node, Expression)
+    ]
+    bare = [span for span in spans if '"' not in span.text and span.source.text[span.start - 1] != '"']
+    return [span for span in bare if re.search(r"[\s;]|\$\{", span.text)]
+
+
+def misuses(text: str, knows_the_language: bool) -> Iterator[str]:
+    """What CMake refuses in the expressions of a value."""
+    pending = list(parse(str(text)))
+    for node in pending:
+        if not isinstance(node, Expression):
+            continue
+        pending += [inner for part in (node.head, *node.parameters) for inner in part]
+        name = "" if len(node.head) != 1 or isinstance(node.head[0], Expression) else text[slice(*node.head[0])]
+        if len(node.parameters) != _PARAMETERS.get(name, len(node.parameters)):
+            yield f"$<{name}> has the wrong number of parameters"
+        if name.startswith("COMPILE_LANG") and not knows_the_language:
+            yield f"$<{name}> is not allowed there"
 
 
 class Context:

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 from culens.model.compile import HostUse
 from culens.systems.cmake.compiles import CMakeBuild
-from culens.systems.cmake.evaluation import Target
+from culens.systems.cmake.evaluation import Directory, Evaluation, Target
 from culens.systems.cmake.sources import GENERATED, Sources
 from culens.systems.cmake.targetflags import TargetFlags
 from culens.text.pattern import lazy
+from culens.text.traced import marks_of
 from culens.toolchain.command_line import Flag
 from culens.toolchain.options import DEVICE_FLAGS
 from culens.toolchain.words import has_watched
 
-_LINKER_VARIABLES = {
+LINKER_VARIABLES = {
     "EXECUTABLE": "CMAKE_EXE_LINKER_FLAGS",
     "SHARED_LIBRARY": "CMAKE_SHARED_LINKER_FLAGS",
     "MODULE_LIBRARY": "CMAKE_MODULE_LINKER_FLAGS",
@@ -25,17 +26,17 @@ def host_uses(build: CMakeBuild) -> Iterator[HostUse]:
     evaluation = build.evaluation
     written = {write.name for write in evaluation.writes if has_watched(write.new)}
     written |= {name for name, value in build.variant.defines if has_watched(value)}
-    if all(name.startswith(("CMAKE_CUDA_", "CUDA_NVCC_")) for name in written) or "Kokkos" in evaluation.packages:
+    if all(name.startswith(("CMAKE_CUDA_", "CUDA_NVCC_")) for name in written):
         return
     target_flags = build.target_flags()
     for target, sources in build.sources.items():
-        if target.kind not in _LINKER_VARIABLES and sources.keys().isdisjoint(_COMPILERS):
+        if target.kind not in LINKER_VARIABLES and sources.keys().isdisjoint(_COMPILERS):
             continue
         directory = target.site.directory
-        if _UNDERSTANDS_THEM.search(evaluation.final(directory, "CMAKE_CXX_COMPILER")):
+        if host_takes_nvcc_options(evaluation, directory):
             continue
-        if target.kind in _LINKER_VARIABLES:
-            for flag in _device_flags(_link_flags(target_flags, target, sources)):
+        if target.kind in LINKER_VARIABLES:
+            for flag in _device_flags(link_flags(target_flags, target, sources)):
                 yield HostUse(build, target.name, flag, "host link", is_link=True)
         for language, compiler in _COMPILERS.items():
             if sources.get(language) and language in evaluation.languages:
@@ -46,6 +47,11 @@ def host_uses(build: CMakeBuild) -> Iterator[HostUse]:
                     yield HostUse(build, target.name, flag, compiler, is_link=False)
 
 
+def host_takes_nvcc_options(evaluation: Evaluation, directory: Directory) -> bool:
+    compiler = evaluation.final(directory, "CMAKE_CXX_COMPILER")
+    return "Kokkos" in evaluation.packages or _UNDERSTANDS_THEM.search(compiler) is not None
+
+
 def _device_flags(flags: list[Flag]) -> Iterator[Flag]:
     """Those that are certain, and that no `-X` option passes on to another tool."""
     for before, flag in zip([Flag(""), *flags], flags, strict=False):
@@ -53,12 +59,13 @@ def _device_flags(flags: list[Flag]) -> Iterator[Flag]:
             yield flag
 
 
-def _link_flags(target_flags: TargetFlags, target: Target, sources: Sources) -> list[Flag]:
+def link_flags(target_flags: TargetFlags, target: Target, sources: Sources) -> list[Flag]:
     site = target.site
     maker, context = target_flags.maker(site), target_flags.context(site, "HOST_LINK", target)
-    variable = _LINKER_VARIABLES[target.kind]
+    variable = LINKER_VARIABLES[target.kind]
     flags = maker.each(context.items(target_flags.usage.entries(target, "LINK_OPTIONS")), "LINK_OPTIONS")
-    flags += maker.each(context.items(target.properties.get("LINK_LIBRARIES", [])), "LINK_LIBRARIES")
+    with_flags = list(filter(marks_of, target.properties.get("LINK_LIBRARIES", ())))
+    flags += maker.each(context.items(with_flags), "LINK_LIBRARIES")
     flags += [flag for entry in target.properties.get("LINK_FLAGS", ()) for flag in maker.string(entry, "LINK_FLAGS")]
     flags += maker.string(target_flags.evaluation.final(site.directory, variable), variable)
     if sources.get("CXX") or sources.get(GENERATED):

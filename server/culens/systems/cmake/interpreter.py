@@ -73,6 +73,7 @@ class Interpreter(Expander):
                     if handler is None:
                         if not self.guard and node.source.text.startswith("FATAL_ERROR", node.open):
                             result.fatal.add(node)
+                        result.passed_over.append(node)
                         continue
                     self.command = node
                     left = self.invoke(handler, self.expand(node))
@@ -87,6 +88,7 @@ class Interpreter(Expander):
         try:
             return handler(self, arguments)
         except BadArguments:
+            self.result.errors.append(f"{self.command.name}() has wrong arguments")
             self.escape(*arguments)
         except Exception as error:
             self._record_bug(error)
@@ -156,6 +158,8 @@ class Interpreter(Expander):
         if self.guard and self.callers.count(self.command) > 1 and not all(map(is_certain, arguments)):
             self.escape(*arguments)  # a recursion over unknown values would never end, and tells nothing new
             return None
+        if len(arguments) < len(function.parameters):
+            self.result.errors.append(f"{self.command.name}() has too few arguments")
         bound = {f"ARGV{index}": argument for index, argument in enumerate(arguments)}
         bound.update(zip(function.parameters, arguments, strict=False))
         bound["ARGC"] = str(len(arguments))

@@ -4,21 +4,23 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from culens import limits
-from culens.model.change import Change, Fix
+from culens.model.change import Change, Proposal
 from culens.model.compile import Build, Compile, HostUse
 from culens.model.gap import Gap
+from culens.model.outcome import Outcome, Trial
 from culens.model.system import Project
 from culens.model.trace import FlagTrace
-from culens.model.variant import Variant
+from culens.model.variant import Define, Variant
 from culens.queries.snapshot import Snapshot, query
 from culens.systems.cmake import builds, hostside, variants
 from culens.systems.cmake.evaluated import EvaluatedProject
 from culens.systems.cmake.file_names import LISTS_NAME
 from culens.systems.cmake.generate import gaps_of
 from culens.systems.cmake.presets import presets
-from culens.systems.cmake.roots import lists_in, roots
+from culens.systems.cmake.roots import cmake_files, lists_in, roots, standalone_folders
 from culens.systems.cmake.syntax import parse
 from culens.systems.cmake.traces import traces
+from culens.text.paths import is_under
 from culens.text.source import Source, Span
 from culens.toolchain.meaning import Device
 
@@ -103,10 +105,25 @@ class CMakeProject(Project):
         ]
         return (argument.content, compiles) if len({compile.target for compile in compiles}) == 1 else None
 
-    def propose(self, snapshot: Snapshot, change: Change) -> Fix | None:
+    def propose(self, snapshot: Snapshot, change: Change) -> Iterable[Proposal]:
         from culens.systems.cmake.fixes.editor import CMakeEditor
 
         return CMakeEditor(EvaluatedProject(snapshot, self.folder)).propose(change)
+
+    def trials(self, snapshot: Snapshot, variants: Sequence[Variant], edited: Collection[Source]) -> Iterable[Trial]:
+        from culens.systems.cmake.trials import trials
+
+        return trials(snapshot, self.folder, variants, [source.path for source in edited])
+
+    def outcome(self, snapshot: Snapshot, trial: Trial) -> Outcome:
+        from culens.systems.cmake.outcomes import outcome
+
+        return outcome(snapshot, self.folder, trial)
+
+    def rebuild_commands(self, snapshot: Snapshot, build: Build, switch: Define | None) -> Sequence[Sequence[str]]:
+        from culens.systems.cmake.rebuilding import rebuild_commands
+
+        return rebuild_commands(snapshot, self.folder, build, switch)
 
 
 @query
@@ -116,8 +133,24 @@ def _build_files(snapshot: Snapshot, root: str) -> frozenset[str]:
     )
 
 
+def _project(root: str, nested: bool) -> CMakeProject:
+    return CMakeProject(system="CMake", path=os.path.join(root, LISTS_NAME), folder=root, nested=nested)
+
+
 def projects(snapshot: Snapshot) -> list[CMakeProject]:
-    return [
-        CMakeProject(system="CMake", path=os.path.join(root, LISTS_NAME), folder=root, nested=nested)
-        for root, nested in roots(snapshot).items()
-    ]
+    return [_project(root, nested) for root, nested in roots(snapshot).items()]
+
+
+def projects_reading(snapshot: Snapshot, paths: Collection[str]) -> list[CMakeProject]:
+    """A part of a project that can be configured on its own counts too, and so does a project without CUDA."""
+    checked = roots(snapshot)
+    # Only a switch that nobody has tried may lead to a file, so naming it is enough.
+    names = [os.path.basename(path).partition(".")[0] for path in paths if os.path.basename(path) != LISTS_NAME]
+    found = []
+    for root in dict.fromkeys((*checked, *standalone_folders(snapshot))):
+        reads_one = root in checked and not _build_files(snapshot, root).isdisjoint(paths)
+        own_texts = filter(None, map(snapshot.files.read, cmake_files(snapshot, root) if names else ()))
+        holds_one = any(is_under(path, root) for path in paths)
+        if reads_one or holds_one or any(name in source.text for source in own_texts for name in names):
+            found.append(_project(root, checked.get(root, True)))
+    return found

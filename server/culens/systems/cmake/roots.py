@@ -62,6 +62,13 @@ def cmake_files(snapshot: Snapshot, folder: str) -> list[str]:
     return [path for path in paths if is_under(path, folder) and has_cmake_name(path)]
 
 
+@query
+def standalone_folders(snapshot: Snapshot) -> tuple[str, ...]:
+    """All that can be the top of a project."""
+    folders = _folders_with_lists(layout(snapshot).build_files)
+    return tuple(folder for folder in folders if (source := lists_in(snapshot, folder)) and _stands_alone(source))
+
+
 def _folders_with_lists(paths: Iterable[str]) -> list[str]:
     return [os.path.dirname(path) for path in paths if path.endswith(os.sep + LISTS_NAME)]
 

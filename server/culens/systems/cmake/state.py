@@ -5,6 +5,7 @@ what the guard rules out.
 """
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from culens import limits
@@ -212,6 +213,11 @@ class State:
     def escape(self, *values: str) -> None:
         for value in values:
             self.uncertainty.escaped.update(watched_in(value))
+
+    def hand_over(self, arguments: Sequence[str]) -> None:
+        """These go to a program or to code that is not followed."""
+        self.result.handed_over.append((self.command.name, *arguments))
+        self.escape(*arguments)
 
     def escape_cuda_settings(self) -> None:
         """Code that is not followed may compile with the flags that are in force."""

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from culens.model import heuristics
 from culens.model.variant import Define
@@ -19,6 +19,7 @@ _NOT_A_SWITCH = lazy(
     r"NOT|AND|OR|WIN32|WIN64|WINCE|UNIX|APPLE|LINUX|BSD|ANDROID|IOS|CYGWIN|MINGW|MSYS|XCODE|EMSCRIPTEN|QNX"
     r"|MSVC\w*|CMAKE_\w+|PROJECT_\w+|ARG\w*|\w+_FOUND|\w+_VERSION\w*"
 )
+_IN_AN_EXPRESSION = lazy(r"\$<BOOL:\$\{(\w+)\}>")
 _ONLY_TALKS = ("message", "option", "execute_process", "add_test", "externalproject_add", "if", "elseif")
 _ENABLES_CUDA = lazy(r"(?:enable_language|find_package|check_language)\s*\(\s*CUDA|\.cu\b", re.I)
 
@@ -47,17 +48,23 @@ def _functions_with_flags(source: Source) -> set[str]:
 def _flips(evaluation: Evaluation, skip: SkippedBranch) -> Iterator[Define]:
     """The ways to change the tests that kept a branch from running."""
     for branch in skip.block.branches[: skip.branch + 1]:
-        texts = [argument.text for argument in branch.head.arguments]
-        for at, text in enumerate(texts):
-            before, after = texts[at - 1] if at else "", texts[at + 1 : at + 3]
-            match = _NAME.fullmatch(text)
-            name = (match[1] or match[2]) if match else ""
-            if not name or name in BINARY or name in UNARY or before in BINARY or before in UNARY - {"DEFINED"}:
-                continue
-            if after[:1] in (["STREQUAL"], ["MATCHES"], ["EQUAL"]) and re.fullmatch(r"\w+", after[-1]):
-                yield from _flip(evaluation, name, branch.head, after[-1])
-            elif not after or after[0] not in BINARY:
-                yield from _flip(evaluation, name, branch.head)
+        for name, value in _tested_by(branch.head):
+            yield from _flip(evaluation, name, branch.head, value)
+
+
+def _tested_by(head: Command) -> Iterator[tuple[str, str]]:
+    """The variables of an `if`, each with the value that it is compared with, if any."""
+    texts = [argument.text for argument in head.arguments]
+    for at, text in enumerate(texts):
+        before, after = texts[at - 1] if at else "", texts[at + 1 : at + 3]
+        match = _NAME.fullmatch(text)
+        name = (match[1] or match[2]) if match else ""
+        if not name or name in BINARY or name in UNARY or before in BINARY or before in UNARY - {"DEFINED"}:
+            continue
+        if after[:1] in (["STREQUAL"], ["MATCHES"], ["EQUAL"]) and re.fullmatch(r"\w+", after[-1]):
+            yield name, after[-1]
+        elif not after or after[0] not in BINARY:
+            yield name, ""
 
 
 def _flip(evaluation: Evaluation, name: str, where: Command, wanted: str = "") -> Iterator[Define]:
@@ -86,8 +93,28 @@ def flag_switches(evaluation: Evaluation) -> Iterator[Define]:
             yield from _flips(evaluation, skip)
     for command in {write.site.command: None for write in evaluation.writes}:
         if flags_between(command.source, command.start, command.end):
-            for name in re.findall(r"\$<BOOL:\$\{(\w+)\}>", command.inner_text):
+            for name in _IN_AN_EXPRESSION.findall(command.inner_text):
                 yield from _flip(evaluation, name, command)
+
+
+def _tests_in(source: Source) -> dict[tuple[str, str], Command]:
+    """Each variable that a file tests, with the value that it is compared with; and a command that does so."""
+    tests: dict[tuple[str, str], Command] = {}
+    for command in parse(source).commands:
+        if command.name in ("if", "elseif"):
+            tests |= dict.fromkeys(_tested_by(command), command)
+        elif "$<BOOL:" in command.inner_text:
+            tests |= {(name, ""): command for name in _IN_AN_EXPRESSION.findall(command.inner_text)}
+    return tests
+
+
+def all_switches(evaluation: Evaluation, known: Container[str] = ()) -> list[Define]:
+    """Every way to change one switch that is not among the known ones, whatever it guards."""
+    tests = {(name, ""): NO_COMMAND for name, (kind, _) in evaluation.declared.items() if kind == "BOOL"}
+    for source in evaluation.sources.values():
+        tests |= source.derived(_tests_in)
+    new = [(name, value, command) for (name, value), command in tests.items() if name not in known]
+    return list(dict.fromkeys(flip for name, value, command in new for flip in _flip(evaluation, name, command, value)))
 
 
 def cuda_switches(evaluation: Evaluation) -> list[Define]:

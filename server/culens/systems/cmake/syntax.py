@@ -212,6 +212,7 @@ def _nest(commands: list[Command], errors: list[tuple[Span, str]]) -> list[Comma
             if inner is None or inner.name != _CLOSERS.get(name, "if"):
                 errors.append((command.name_span, f"{name}() has no matching block"))
             elif name in _CLOSERS:
+                command.block = inner.head.block
                 stack.pop().end = command.end
                 body = stack[-1].branches[-1].body if stack else top
             else:

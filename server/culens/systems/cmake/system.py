@@ -1,7 +1,7 @@
 """CMake, as a build system. The evaluator is loaded on first use: reading binaries does not need it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from culens.errors import InputError
 from culens.model.gap import Gap
@@ -27,6 +27,11 @@ class CMake(BuildSystem):
         from culens.systems.cmake.project import projects
 
         return projects(snapshot)
+
+    def projects_reading(self, snapshot: Snapshot, paths: Collection[str]) -> Sequence[Project]:
+        from culens.systems.cmake.project import projects_reading
+
+        return projects_reading(snapshot, paths)
 
     def trees(self, snapshot: Snapshot) -> Sequence[BuildTree]:
         return trees(snapshot).found

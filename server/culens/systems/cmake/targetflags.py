@@ -1,6 +1,7 @@
 """Gathers the flags of targets and sources in one configuration, in the order that CMake gives them."""
 
 from collections.abc import Iterable
+from enum import Enum, auto
 from typing import NamedTuple
 
 from culens.systems.cmake.channels import FINDCUDA_OPTIONS, OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS
@@ -19,6 +20,7 @@ from culens.toolchain.words import watched_in
 
 _COMPILE_RULE = "CMAKE_CUDA_COMPILE_OBJECT"
 _FORWARD = Flag("-forward-unknown-to-host-compiler")
+_SEPARABLE = "CUDA_SEPARABLE_COMPILATION"
 _SHARED = ("SHARED_LIBRARY", "MODULE_LIBRARY")
 
 
@@ -37,18 +39,29 @@ class BrokenString(NamedTuple):
     fault: str
 
 
+class Detail(Enum):
+    """How much is told of each command."""
+
+    TEXT = auto()
+    """The flags that bear on debugging. Equal ones are shared, so their origins mean nothing."""
+    ORIGINS = auto()
+    """The same, each with the place where it is written."""
+    EVERY_FLAG = auto()
+    """Definitions, include folders and the like too."""
+
+
 class TargetFlags:
     """It collects as it goes, so each user makes one of its own."""
 
     def __init__(
-        self, evaluation: Evaluation, uncertainty: Uncertainty, usage: Usage | None, config: str, detailed: bool
+        self, evaluation: Evaluation, uncertainty: Uncertainty, usage: Usage | None, config: str, detail: Detail
     ) -> None:
         """It starts from copies of `uncertainty`, and of `usage` if that holds for this configuration."""
         self.evaluation = evaluation
         self.uncertainty = uncertainty = uncertainty.continued()
         self.config = config
-        self.detailed = detailed
-        """List definitions, include folders and the like too."""
+        self.detailed = detail is Detail.EVERY_FLAG
+        self._minds_origins = detail is not Detail.TEXT
         self.usage = usage.continued(uncertainty) if usage else Usage(evaluation, uncertainty, config)
         self.held: set[Span] = set()
         """Debug flags that a CUDA compile takes in, if only to drop them in this configuration."""
@@ -82,7 +95,7 @@ class TargetFlags:
 
     def _string(self, site: Site, name: str, value: str, language: str) -> GatheredFlags:
         """A value that is pasted into the command as it is."""
-        key = name, value, marks_of(value), site.guard, language
+        key = name, value, self._minds_origins and marks_of(value), site.guard, language
         if key not in self._known:
             fault = breaks_the_shell(self.uncertainty.given(value, site.guard))
             self._known[key] = GatheredFlags(tuple(self.maker(site).string(value, name)), bool(fault))
@@ -114,7 +127,7 @@ class TargetFlags:
             plain = [e for e in directory.properties.get("DEFINITIONS", ()) if not e.startswith("-D") or " " in e]
             strings = [join(" ", plain), join(";", properties.get("COMPILE_FLAGS", ()))]
         architectures = join(";", properties.get("CUDA_ARCHITECTURES", ())) if language == "CUDA" else ""
-        lto = "CUDA_SEPARABLE_COMPILATION" in properties and self._has_device_lto(target, build_type)
+        lto = _SEPARABLE in properties and is_true(target.get(_SEPARABLE)) and self.has_ipo(target)
         values = (
             final(directory, f"CMAKE_{language}_FLAGS"),
             final(directory, f"CMAKE_{language}_FLAGS_{build_type.upper()}"),
@@ -124,7 +137,8 @@ class TargetFlags:
             *options,
         )
         is_own = self.detailed or not build_type.isascii() or "$<TARGET" in "".join(values)
-        key = language, build_type, site.guard, lto, values, tuple(map(marks_of, values)), is_own and target
+        origins = self._minds_origins and tuple(map(marks_of, values))
+        key = language, build_type, site.guard, lto, values, origins, is_own and target
         if key not in self._known:
             self._known[key] = self._gather(target, language, strings, architectures, lto, options)
         return self._known[key]
@@ -170,10 +184,9 @@ class TargetFlags:
         items = sorted(self.context(target.site, language, target).items(entries))
         return self.maker(target.site).prefixed("-D", items, "COMPILE_DEFINITIONS")
 
-    def _has_device_lto(self, target: Target, build_type: str) -> bool:
-        name = "INTERPROCEDURAL_OPTIMIZATION"
-        separable = target.ipo_honoured and is_true(target.get("CUDA_SEPARABLE_COMPILATION"))
-        return separable and is_true(target.get(f"{name}_{build_type.upper()}") or target.get(name))
+    def has_ipo(self, target: Target) -> bool:
+        name, config = "INTERPROCEDURAL_OPTIMIZATION", self.build_type(target.site).upper()
+        return target.ipo_honoured and is_true(target.get(f"{name}_{config}") or target.get(name))
 
     def of_source(self, target: Target, properties: Properties, language: str) -> GatheredFlags:
         site, context = target.site, self.context(target.site, language, target)

@@ -12,6 +12,7 @@ from culens.model.variant import Define
 from culens.queries.snapshot import Snapshot, query
 from culens.systems.cmake.compiles import CMakeCompile
 from culens.systems.cmake.evaluation import Evaluation, Write
+from culens.systems.cmake.syntax import argument_of
 from culens.systems.cmake.variants import all_builds
 from culens.text.source import Span
 from culens.text.traced import holds_word
@@ -97,6 +98,13 @@ def traces(snapshot: Snapshot, root: str) -> Mapping[Span, CMakeTrace]:
         for word in dict.fromkeys((*stores, *drops, *reached, *in_order))
     }
     return MappingProxyType(found)
+
+
+def config_guarding(word: Span) -> str:
+    """The configuration that a generator expression keeps a flag to, if it is one."""
+    argument = argument_of(word)
+    named = re.findall(r"\$<CONFIG:(\w+)>", argument.text) if argument and "NOT" not in argument.text else []
+    return named[0] if len(named) == 1 else ""
 
 
 def _only_in(words: list[Span], others: list[Span]) -> list[Span]:

@@ -14,6 +14,7 @@ from culens.systems.cmake.compiles import CMakeBuild
 from culens.systems.cmake.evaluation import Evaluation
 from culens.systems.cmake.presets import presets
 from culens.systems.cmake.switches import cuda_switches, flag_switches
+from culens.systems.cmake.syntax import Command
 from culens.systems.cmake.uncertain import is_certain
 from culens.text.pattern import lazy
 from culens.text.source import Source
@@ -85,6 +86,13 @@ def baseline_builds(snapshot: Snapshot, root: str) -> list[CMakeBuild]:
 
 
 @query
+def usual_fatal_errors(snapshot: Snapshot, root: str) -> frozenset[Command]:
+    """One that every configuration of the baseline meets says nothing about a variant."""
+    first, *others = (own.evaluation.fatal for own in baseline_builds(snapshot, root))
+    return frozenset(first).intersection(*others)
+
+
+@query
 def _switches(snapshot: Snapshot, root: str) -> tuple[Define, ...]:
     """Each switch that guards a debug flag, with the value that changes it."""
     evaluations = dict.fromkeys(own.evaluation for own in baseline_builds(snapshot, root))
@@ -115,7 +123,7 @@ def _presets_by_bearing(snapshot: Snapshot, root: str) -> tuple[list[Variant], l
     return with_flags, plain
 
 
-class _Budget:
+class Budget:
     """What the builds of one query have cost, whether or not another query had already paid for them."""
 
     def __init__(self) -> None:
@@ -124,11 +132,14 @@ class _Budget:
 
     def charge(self, builds: list[CMakeBuild]) -> list[CMakeBuild]:
         for own in builds:
-            self.spent += limits.COMMANDS_PER_COMPILE * len(own.compiles)
-            if own.evaluation not in self._evaluations:
-                self._evaluations.add(own.evaluation)
-                self.spent += own.evaluation.steps
+            self.charge_for(own.evaluation, len(own.compiles))
         return builds
+
+    def charge_for(self, evaluation: Evaluation, compiles: int) -> None:
+        self.spent += limits.COMMANDS_PER_COMPILE * compiles
+        if evaluation not in self._evaluations:
+            self._evaluations.add(evaluation)
+            self.spent += evaluation.steps
 
 
 class AllBuilds(NamedTuple):
@@ -142,10 +153,8 @@ class AllBuilds(NamedTuple):
 
 @query
 def all_builds(snapshot: Snapshot, root: str) -> AllBuilds:
-    first, asked, budget = first_build(snapshot, root), request(snapshot, root), _Budget()
+    first, asked, budget = first_build(snapshot, root), request(snapshot, root), Budget()
     builds, cut_short = budget.charge(baseline_builds(snapshot, root)), False
-    # A FATAL_ERROR that every configuration of the baseline meets says nothing about a variant.
-    tolerated = frozenset(builds[0].evaluation.fatal).intersection(*(own.evaluation.fatal for own in builds))
     if not first.evaluation.out_of_steps and (uses_cuda(first) or asked.trees):
         with_flags, plain = _presets_by_bearing(snapshot, root)
         cut_short = len(_switches(snapshot, root)) > limits.SWITCHES
@@ -157,7 +166,7 @@ def all_builds(snapshot: Snapshot, root: str) -> AllBuilds:
         for variant in plain:
             if budget.spent <= limits.COMMANDS_FOR_PLAIN_PRESETS:
                 builds += budget.charge(builds_of(snapshot, root, variant))
-    wanted = asked.config.upper()
+    wanted, tolerated = asked.config.upper(), usual_fatal_errors(snapshot, root)
     judged = [own for own in builds if own.evaluation.fatal <= tolerated and wanted in ("", own.config.upper())]
     return AllBuilds(tuple(builds), tuple(judged), tuple(dict.fromkeys(own.evaluation for own in builds)), cut_short)
 
@@ -177,7 +186,7 @@ def shown_builds(snapshot: Snapshot, root: str) -> tuple[CMakeBuild, ...]:
 
 @query
 def switched_builds(snapshot: Snapshot, root: str, config: str) -> tuple[CMakeBuild, ...]:
-    builds, budget = [], _Budget()
+    builds, budget = [], Budget()
     for variant in _switched_variants(snapshot, root):
         if budget.spent < limits.COMMANDS_IN_ALL_VARIANTS:
             builds += budget.charge([build(snapshot, root, variant, config)])

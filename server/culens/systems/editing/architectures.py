@@ -1,9 +1,9 @@
 """Respells and drops the architectures that nvcc refuses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from culens import limits
-from culens.model.change import DropArchitectures, Fix, RefusedArchitecture, RespellArchitectures
+from culens.model.change import DropArchitectures, Proposal, RefusedArchitecture, RespellArchitectures
 from culens.text.pattern import lazy
 from culens.text.source import Edit, Span
 from culens.text.spelling import listing
@@ -11,7 +11,7 @@ from culens.toolchain.command_line import Route
 from culens.toolchain.toolkit import nearest_accepted
 
 _NUMBER = lazy(r"(?<!\d)(\d{1,2})\.?(\d)([af]?)(?!\d)")
-_OPTION_AND_VALUE = lazy(r"""[\w-]+(=|"?[\s;]+"?)(?:\\"|[\w=,\[\]])+""")
+_OPTION_AND_VALUE = lazy(r"""[\w-]+(=|"?[\s;]+"?)(?:\\+"|[\w=,\[\]]|(?<==)"[\w,]+"|(?<==)'[\w,]+')+""")
 
 
 def plain_numbers(text: str) -> list[str]:
@@ -19,13 +19,12 @@ def plain_numbers(text: str) -> list[str]:
     return ["".join(parts) for parts in _NUMBER.findall(text)]
 
 
-def respell(change: RespellArchitectures, in_list: Callable[[Span], tuple[Span, str] | None]) -> Fix:
+def respell(change: RespellArchitectures, in_list: Callable[[Span], tuple[Span, str] | None]) -> Proposal:
     spellings = {}
     for refused in change.refused:
         if found := in_list(refused.word) if refused.is_from_list else _in_option(refused):
             spellings[found[0]] = found[1]
-    fix = change.as_fix(Edit(span, text) for span, text in spellings.items())
-    return fix._replace(title=f"Write {listing(spellings.values())}")
+    return change.by([Edit(*pair) for pair in spellings.items()], f"Write {listing(spellings.values())}")
 
 
 def _in_option(refused: RefusedArchitecture) -> tuple[Span, str] | None:
@@ -37,24 +36,47 @@ def _in_option(refused: RefusedArchitecture) -> tuple[Span, str] | None:
     return None
 
 
-def drop(change: DropArchitectures, remove: Callable[[Sequence[Span]], list[Edit]]) -> Fix | None:
-    first = change.refused[0]
+def drop(change: DropArchitectures, removals: Callable[[Sequence[Span]], Iterator[list[Edit]]]) -> Iterator[Proposal]:
+    """All go; or else one is renumbered. That is the last, unless another is the one that gives PTX."""
     written = [_words_of(refused) for refused in change.refused]
-    if _others_remain(first) and all(written):
-        return change.as_fix(remove([word for words in written for word in words]))
-    number = _NUMBER.search(first.name)
-    nearest = nearest_accepted(int(number[1] + number[2]), first.line.meaning.toolkit) if number else None
-    arguments = [first.line.flags[at] for at in dict.fromkeys((first.option.at, first.option.value_at))]
+    if _others_remain(change.refused[0]) and all(written):
+        yield from map(change.by, removals([word for words in written for word in words]))
+    for at in reversed(range(len(written))):
+        nearest, renumbered = _renumbered(change.refused[at])
+        others = written[:at] + written[at + 1 :]
+        if not renumbered or not all(others):
+            continue
+        kept = {edit.span for edit in renumbered}
+        rest = [word for words in others for word in words if word not in kept]
+        for removal in _apart(rest, min(edit.span.start for edit in renumbered), removals):
+            yield change.by([*renumbered, *removal], f"Build for {nearest} instead")
+
+
+def _apart(
+    words: list[Span], kept_at: int, removals: Callable[[Sequence[Span]], Iterator[list[Edit]]]
+) -> Iterator[list[Edit]]:
+    """Takes out the words before a place and those after it in edits of their own, so that none spans the place."""
+    sides = [[word for word in words if (word.start < kept_at) == is_before] for is_before in (True, False)]
+    yield [edit for side in sides if side for edit in next(removals(side))]
+    yield [Edit(_with_separator(word, word.start < kept_at), "") for word in words]
+
+
+def _with_separator(word: Span, following: bool) -> Span:
+    text = word.source.text
+    if following:
+        return word._replace(end=len(text) - len(text[word.end :].lstrip(" \t;")))
+    return word._replace(start=len(text[: word.start].rstrip(" \t;")))
+
+
+def _renumbered(refused: RefusedArchitecture) -> tuple[int | None, list[Edit]]:
+    number = _NUMBER.search(refused.name)
+    nearest = nearest_accepted(int(number[1] + number[2]), refused.line.meaning.toolkit) if number else None
+    if nearest is None:
+        return None, []
+    arguments = [refused.line.flags[at] for at in dict.fromkeys((refused.option.at, refused.option.value_at))]
     numbered = dict.fromkeys(span for flag in arguments for _, span in flag.marks if _NUMBER.search(span.text))
-    if nearest is None or not numbered or not all(written[1:]):
-        return None
-    edits = [
-        Edit(span, _NUMBER.sub(f"{nearest / 10:.1f}" if "." in span.text else str(nearest), span.text))
-        for span in numbered
-    ]
-    if rest := [word for words in written[1:] for word in words]:
-        edits += [edit for edit in remove(rest) if not any(edit.span.overlaps(span) for span in numbered)]
-    return change.as_fix(edits)._replace(title=f"Build for {nearest} instead")
+    spelled = {span: f"{nearest / 10:.1f}" if "." in span.text else str(nearest) for span in numbered}
+    return nearest, [Edit(span, _NUMBER.sub(text, span.text)) for span, text in spelled.items()]
 
 
 def _others_remain(refused: RefusedArchitecture) -> bool:

@@ -1,9 +1,9 @@
 """The changes that can be made by looking at the flags alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from culens.model import change as changes
-from culens.model.change import Change, Fix, GiveToNvcc
+from culens.model.change import Change, GiveToNvcc, Proposal
 from culens.systems.editing import architectures
 from culens.systems.editing.words import remove_from_lines
 from culens.text.source import Edit, Span
@@ -14,8 +14,9 @@ from culens.toolchain.command_line import CommandLine, Flag
 class FlagEditor:
     """Right as it is for plain text. A build system overrides the four small steps, and adds to `propose`."""
 
-    def remove(self, words: Sequence[Span]) -> list[Edit]:
-        return [remove_from_lines(words)]
+    def removals(self, words: Sequence[Span]) -> Iterator[list[Edit]]:
+        """The ways to take words out, the tidiest first."""
+        yield [remove_from_lines(words)]
 
     def add_before(self, word: Span, flag: str, argument: Flag) -> list[Edit]:
         """`argument` is how the word gets to the command line, which may decide the separator."""
@@ -28,22 +29,25 @@ class FlagEditor:
         """The right form of a malformed entry in the build system's own list of architectures."""
         return None
 
-    def propose(self, change: Change) -> Fix | None:
+    def propose(self, change: Change) -> Iterator[Proposal]:
         match change:
+            case changes.Respell():
+                yield change.by([Edit(change.word, change.spelling)])
             case changes.RemoveFlag():
-                return change.as_fix(self.remove([change.word]))
+                yield from map(change.by, self.removals([change.word]))
+            case changes.KeepOut() if not change.keeping:
+                yield from (change.by(way, f"Remove {change.word.text}") for way in self.removals([change.word]))
             case changes.RemovePassedFlag():
-                words, _ = self.passed_word(change.line, change.option, change.word.text)
-                return change.as_fix(self.remove(words))
+                words, _ = self.passed_word(change.compiles[0].line, change.option, change.word.text)
+                yield from map(change.by, self.removals(words) if words else ())
             case changes.AddBeside():
-                return change.as_fix(self.add_before(change.word, change.flag, change.argument))
+                yield change.by(self.add_before(change.word, change.flag, change.argument))
             case changes.GiveToNvcc():
-                return change.as_fix(self._give_to_nvcc(change))
+                yield change.by(self._give_to_nvcc(change))
             case changes.RespellArchitectures():
-                return architectures.respell(change, self.respell_in_list)
+                yield architectures.respell(change, self.respell_in_list)
             case changes.DropArchitectures():
-                return architectures.drop(change, self.remove)
-        return None
+                yield from architectures.drop(change, self.removals)
 
     def passed_word(self, line: CommandLine, option: GivenOption, word: str) -> tuple[list[Span], bool]:
         """Where a word for a stage was written; with the option that passes it, and True, if that passes no other."""
@@ -57,15 +61,16 @@ class FlagEditor:
         return [name, value], True
 
     def _give_to_nvcc(self, change: GiveToNvcc) -> list[Edit]:
-        words, with_option = self.passed_word(change.line, change.option, change.word.text)
-        passing = change.line.flag(change.option)
+        line = change.compiles[0].line
+        words, with_option = self.passed_word(line, change.option, change.word.text)
+        passing = line.flag(change.option)
         if not words or passing.span is None:
             return []
         source, start, end = words[0].source, words[0].start, words[-1].end
         if with_option:
-            whole = Span(source, start, end)
-            splits_quotes = whole.text.count('"') % 2
-            return [] if splits_quotes else [Edit(whole, change.flag)]
+            if source.text[start:end].count('"') % 2:  # as in -Xptxas "-lineinfo"
+                start, end = (start, end + 1) if source.text[end] == '"' else (start - 1, end)
+            return [Edit(Span(source, start, end), change.flag)]
         with_comma = Span(source, start - 1, end) if source.text[start - 1] == "," else Span(source, start, end + 1)
         if "," not in with_comma.text:
             return []

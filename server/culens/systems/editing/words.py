@@ -30,6 +30,8 @@ def cut_out(text: str, start: int, end: int, keep_empty: bool, in_quotes: bool =
     if after.startswith(",") and "," in separators:
         return before + after[1:]
     trimmed = before.rstrip(" \t")
+    if trimmed.rstrip("\r\n").endswith("\\") and trimmed.endswith("\n") and after.startswith('"'):  # a continued line
+        return trimmed.rstrip("\r\n")[:-1].rstrip(" \t") + after
     if trimmed.endswith("\n") and not after.lstrip(" \t").startswith(("\n", "\r")):
         return before + after.lstrip(" \t")
     if trimmed != before or trimmed.endswith("\n"):

@@ -1,13 +1,13 @@
 """Recorded commands, as a build system. Nothing is predicted, and only comments are ever edited."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from culens.cuda.comments import commands_in_comments
 from culens.discovery.layout import layout
 from culens.discovery.ownership import version_on_path
 from culens.errors import InputError
-from culens.model.change import Change, Fix
+from culens.model.change import Change, Proposal
 from culens.model.compile import Build, Compile
 from culens.model.gap import Gap
 from culens.model.system import BUILD_SYSTEMS, BuildSystem, FileNames, Project, file_names
@@ -36,9 +36,6 @@ class _Database(Project):
     def first_build(self, snapshot: Snapshot) -> Build:
         return _read(snapshot, self.path)
 
-    def propose(self, snapshot: Snapshot, change: Change) -> Fix | None:
-        return None
-
 
 class _Comments(Project):
     """All the nvcc commands in the comments of the workspace's CUDA sources."""
@@ -50,7 +47,7 @@ class _Comments(Project):
         """A comment only suggests a command, so it does not count as what a source gets."""
         return ()
 
-    def propose(self, snapshot: Snapshot, change: Change) -> Fix | None:
+    def propose(self, snapshot: Snapshot, change: Change) -> Iterable[Proposal]:
         from culens.systems.editing.editor import FlagEditor
 
         return FlagEditor().propose(change)

@@ -1,11 +1,15 @@
 """Custom commands and targets, as far as they call nvcc."""
 
+import itertools
 import os
+import re
 
+from culens.systems.cmake.arguments import Argument
 from culens.systems.cmake.commands.targets import make_target
 from culens.systems.cmake.errors import at_least
 from culens.systems.cmake.evaluation import NvccCall
 from culens.systems.cmake.interpreter import Handler, Interpreter
+from culens.systems.cmake.syntax import Command
 from culens.toolchain.command_line import compiler_named
 
 _KEYWORDS = frozenset(
@@ -28,7 +32,8 @@ def _add_custom_command(run: Interpreter, arguments: list[str]) -> None:
         if keyword == "COMMAND" and words and compiler_named(words[0]) == "nvcc":
             run.result.custom_calls.append(NvccCall(run.site(), words[1:], output, "COMMAND_EXPAND_LISTS" in arguments))
         else:
-            run.escape(*words)
+            if words:
+                run.hand_over(words)
             run.result.handled_sources.update(run.directory.resolve(word) for word in words if word.endswith(".cu"))
 
 
@@ -36,6 +41,14 @@ def _add_custom_target(run: Interpreter, arguments: list[str]) -> None:
     at_least(1, arguments)
     make_target(run, arguments[0], "UTILITY", [])
     _add_custom_command(run, arguments[1:])
+
+
+def program_of(command: Command) -> Argument:
+    """The argument of a custom command that names nvcc; the first one if that cannot be told."""
+    arguments = command.arguments
+    programs = [second for first, second in itertools.pairwise(arguments) if first.text == "COMMAND"]
+    named = [argument for argument in programs if re.search(r"(?i)nvcc|CUDA_COMPILER", argument.text)]
+    return (named or [argument for argument in programs if "CMAKE_COMMAND" not in argument.text] or arguments)[0]
 
 
 COMMANDS: dict[str, Handler | None] = {

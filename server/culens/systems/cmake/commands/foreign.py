@@ -34,7 +34,7 @@ _CHECK = lazy(
 
 def _probe(run: Interpreter, arguments: list[str]) -> None:
     """Something is run or compiled. Its status holds no flags, and neither does a version or a path that it prints."""
-    run.escape(*arguments)
+    run.hand_over(arguments)
     harmless = heuristics.prints_no_flags(argument for argument in arguments if argument != "WORKING_DIRECTORY")
     reason = f"{run.command.name}() is never run, so what it prints is not known"
     for keyword, name in itertools.pairwise(arguments):
@@ -57,7 +57,7 @@ def _try(run: Interpreter, arguments: list[str]) -> None:
 
 
 def _check(run: Interpreter, arguments: list[str]) -> None:
-    run.escape(*arguments)
+    run.hand_over(arguments)
     keyword = next((at for at, word in enumerate(arguments) if word in _CHECK_KEYWORDS), len(arguments))
     _settle(run, arguments[1:2] if run.command.name.startswith("check_include") else arguments[keyword - 1 : keyword])
 
@@ -68,7 +68,7 @@ def _external_properties(run: Interpreter, arguments: list[str]) -> None:
 
 
 def _external_project(run: Interpreter, arguments: list[str]) -> None:
-    run.escape(*arguments)
+    run.hand_over(arguments)
 
 
 def unknown_command(run: Interpreter, arguments: list[str]) -> None:
@@ -76,9 +76,10 @@ def unknown_command(run: Interpreter, arguments: list[str]) -> None:
     if _CHECK.fullmatch(run.command.name):
         _check(run, arguments)
         return
-    run.escape(*arguments)
+    run.hand_over(arguments)
     run.result.last_foreign_step = run.result.steps
     reason = f"{run.command.name}() is not defined in this project"
+    run.result.errors.append(reason)
     if any(argument.endswith(".cu") for argument in arguments):
         run.escape_cuda_settings()
         run.result.handled_sources.update(map(run.directory.resolve, arguments))

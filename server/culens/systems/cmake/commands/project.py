@@ -145,6 +145,11 @@ def _detect_system(run: Interpreter) -> None:
         "CMAKE_SIZEOF_VOID_P": "8",
     }
     variables.update({name: value for name, value in defaults.items() if run.get(name) is None})
+    for name, switches, _ in _PLATFORMS.values():
+        if name != SYSTEM and name == run.get("CMAKE_SYSTEM_NAME"):  # a cross build
+            for switch in _SYSTEM_SWITCHES:
+                variables.pop(switch, None)
+            variables.update(dict.fromkeys(switches, "1"))
     run.cache.setdefault("CMAKE_INSTALL_PREFIX", "/usr/local")
     _include_named_by(run, "CMAKE_PROJECT_TOP_LEVEL_INCLUDES")
 
@@ -167,8 +172,12 @@ def _detect_host_compiler(run: Interpreter, language: str) -> None:
     named = run.value(f"CMAKE_{language}_COMPILER") or run.getenv("CC" if language == "C" else "CXX") or ""
     if "clang" in named:
         identity = "Clang"
+    elif named.endswith(("g++", "gcc")):
+        identity = "GNU"
     elif "nvc+" in named:
         identity = "NVHPC"
+    elif os.path.basename(named).lower() in ("cl", "cl.exe"):
+        identity = "MSVC"
     else:
         identity = _HOST_COMPILER
     run.cache.setdefault(f"CMAKE_{language}_COMPILER", named or ("/usr/bin/cc" if language == "C" else "/usr/bin/c++"))

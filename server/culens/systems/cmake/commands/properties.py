@@ -28,7 +28,11 @@ def _directory(run: Interpreter, names: list[str]) -> Directory:
 def _source_holders(run: Interpreter, arguments: list[str]) -> list[_Holder]:
     given = sections(arguments, ("DIRECTORY", "TARGET_DIRECTORY"))
     directories = [_directory(run, [name]) for name in given.get("DIRECTORY", [])]
-    directories += [target.site.directory for name in given.get("TARGET_DIRECTORY", []) for target in run.targets(name)]
+    for name in given.get("TARGET_DIRECTORY", []):
+        targets = run.targets(name)
+        directories += [target.site.directory for target in targets]
+        if not targets:
+            run.result.errors.append(f"target {readable(name)} does not exist")
     paths = [run.directory.resolve(readable(name)) for name in given[""]]
     return [
         _Holder(directory.source_properties.setdefault(path, {}), Place.SOURCE, path)

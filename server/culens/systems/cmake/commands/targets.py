@@ -34,6 +34,8 @@ _SCOPES = {
 
 def make_target(run: Interpreter, name: str, kind: str, sources: list[str]) -> Target:
     target = Target(str(name), kind, run.site())
+    if name in run.result.targets and kind != "IMPORTED" and run.targets(name):
+        run.result.errors.append(f"there already is a target {name}")
     run.result.targets[target.name] = [*run.result.targets.get(name, []), target][-limits.SAME_NAME_TARGETS :]
     run.result.all_targets.append(target)
     run.directory.targets.append(target)
@@ -63,13 +65,27 @@ def add_target(run: Interpreter, arguments: list[str], executable: bool = False)
 
 def targets_to_change(run: Interpreter, name: str) -> list[Target]:
     """A target that nothing here has made comes from outside code, with sources that are not known."""
-    if found := run.targets(name):
+    found = run.targets(name)
+    if problem := _why_it_cannot_be_changed(run, name, found):
+        run.result.errors.append(f"target {readable(name)} {problem}")
+    if found:
         return found
     if is_guarded(name):
         found = [target for _, form in run.uncertainty.alternatives(name) or () for target in run.targets(form)]
     if not is_certain(name) and not found:
         run.result.incomplete = True
     return found or [make_target(run, name, "FOREIGN", [run.uncertainty.harmless()])]
+
+
+def _why_it_cannot_be_changed(run: Interpreter, name: str, found: list[Target]) -> str:
+    if not found or found[0].kind == "FOREIGN":
+        return "does not exist"
+    if name in run.result.aliases:
+        return "is an alias"
+    # The branches that make it exclude each other, so their shares of all the ways add up.
+    if found[0].site.guard and sum(0.5 ** len(target.site.guard - run.guard) for target in found) < 1:
+        return "may not exist"
+    return ""
 
 
 def _scoped(arguments: list[str], default: str = "PRIVATE") -> list[tuple[str, list[str]]]:
@@ -89,8 +105,12 @@ def _add_usage(
     at_least(1, arguments)
     before = "BEFORE" in arguments[1:3]
     values = [value for value in arguments[1:] if value not in ("BEFORE", "AFTER", "SYSTEM")]
+    if values and values[0].isascii() and values[0] not in _SCOPES:
+        run.result.errors.append(f"{run.command.name}() lacks PRIVATE, PUBLIC or INTERFACE")
     for target in targets_to_change(run, arguments[0]):
         for scope, items in _scoped(values):
+            if not target.compiles and (scope != "INTERFACE" or target.kind == "UTILITY"):
+                run.result.errors.append(f"target {target.name} takes no {scope} {name}")
             value = join(";", [convert(run, item) for item in items] if convert else items)
             for prefix in _SCOPES[scope]:
                 run.set_property(target.properties, prefix + name, value, True, Place.TARGET, target)

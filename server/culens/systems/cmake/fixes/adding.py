@@ -1,89 +1,85 @@
-"""Gives a flag to a target, a source, a configuration, or all behind a new switch."""
+"""Gives a flag to configurations, to targets, to sources, or to all behind a new switch."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from culens.systems.cmake.channels import Kind, flags_variable
-from culens.systems.cmake.compiles import CMakeBuild, CMakeCompile
+from culens.model.change import AddSwitch, AddToConfigurations, AddToLinkedTargets, AddToSources, AddToTargets
+from culens.model.compile import Compile
+from culens.systems.cmake.channels import Kind
+from culens.systems.cmake.compiles import CMakeCompile, only_cmake
 from culens.systems.cmake.evaluated import EvaluatedProject
+from culens.systems.cmake.evaluation import Site
 from culens.systems.cmake.fixes import edits
-from culens.systems.cmake.fixes.conditions import IN_DEBUG, in_configs, picking_out, under
-from culens.systems.cmake.generate import cuda_enabled_at
-from culens.systems.cmake.syntax import Command
+from culens.systems.cmake.fixes.choosing import by_configuration, switches_over, telling_apart
+from culens.systems.cmake.fixes.conditions import ALWAYS, Condition, branches_around, in_configs, test_of
+from culens.systems.cmake.fixes.placing import Addition, Placement, Placer
 from culens.text.source import Edit
 
 
-def to_target(compile: CMakeCompile, flags: Sequence[tuple[str, str]]) -> list[Edit]:
-    """Gives a target flags, each under a generator condition, where the target is declared."""
-    command = compile.site.command
-    if not command.arguments or compile.kind not in (Kind.NATIVE, Kind.FINDCUDA):
-        return []
-    if compile.kind is Kind.FINDCUDA:
-        options = " ".join(under(condition, flag) for flag, condition in flags)
-        keyword = next((argument for argument in command.arguments if argument.text == "OPTIONS"), None)
-        if keyword:
-            return [Edit(keyword.span.just_after, f" {options}")]
-        return [Edit(command.arguments[-1].span.just_after, f" OPTIONS {options}")]
-    command, name = declaration(compile)
-    return [edits.insert_after(command.span, [edits.target_options(name, *pair, command) for pair in flags])]
+def _by_kind(compiles: Sequence[Compile]) -> list[list[CMakeCompile]]:
+    found: dict[Kind, list[CMakeCompile]] = {}
+    for compile in only_cmake(compiles):
+        found.setdefault(compile.kind, []).append(compile)
+    return list(found.values())
 
 
-def declaration(compile: CMakeCompile) -> tuple[Command, str]:
-    """The command after which a target can be changed, and its name there. A helper is left alone if that can be."""
-    site = compile.site
-    name, call = site.command.arguments[0].span.text, site.outermost
-    in_loop = any(block.name in ("foreach", "while") for block in call.enclosing())
-    by_helper = site.callers and "$" in name and call.name != "include"
-    if by_helper and not in_loop and not site.guard:
-        return call, compile.target
-    return site.command, name
+def _for_all_kinds(each: Sequence[Sequence[Placement]]) -> Iterator[list[Edit]]:
+    """Native, FindCUDA and custom compiles each have their own places. The best of each go together, and so on."""
+    for rank in range(max(map(len, each), default=0) if all(each) else 0):
+        yield [edit for placements in each for edit in placements[min(rank, len(placements) - 1)].edits()]
 
 
-def to_builds_of_target(project: EvaluatedProject, flag: str, compiles: Sequence[CMakeCompile]) -> list[Edit]:
-    """Gives a flag to the target of these compiles, in their builds and in no others."""
-    first = compiles[0]
-    others = [other for build in project.baseline_builds for other in build.compiles_of(first.target)]
-    configs = {compile.build_type for compile in compiles}
-    left_out = {other.build_type for other in others} - configs
-    if first.variant.switch:
-        when = picking_out(compiles, others)
-    elif not left_out or "" in configs:
-        when = None
-    elif left_out == {"Debug"}:
-        when = IN_DEBUG.negated()
-    else:
-        when = in_configs(sorted(configs))
-    return to_target(first, [(flag, when.expression if when else "")])
+def _in_their_configs(compiles: Sequence[Compile]) -> list[Condition]:
+    configs = dict.fromkeys(compile.build_type for compile in compiles)
+    return [ALWAYS] if "" in configs else [in_configs([config]) for config in configs]
 
 
-def to_configuration(build: CMakeBuild, flag: str) -> list[Edit]:
-    first = build.compiles[0]
-    variable = flags_variable(first.kind, build.config)
-    resets = [write.site for write in build.evaluation.writes if write.name == variable and write.overwrites]
-    site = max([cuda_enabled_at(first), *resets], key=lambda site: site.step)
-    if first.kind is Kind.CUSTOM or not all(
-        compile.site.directory.within(site.directory) for compile in build.compiles
-    ):
-        return []
-    command = site.outermost
-    return [edits.insert_after(command.span, [edits.append(variable, flag, command)])]
+def to_configurations(change: AddToConfigurations) -> Iterator[list[Edit]]:
+    each = []
+    for compiles in _by_kind(change.compiles):
+        placer = Placer([Addition(change.flag, when) for when in _in_their_configs(compiles)], compiles)
+        each.append([*placer.in_directory_after_resets(), *placer.in_directory_before_targets(), *placer.in_targets()])
+    return _for_all_kinds(each)
 
 
-def behind_a_switch(build: CMakeBuild, flag: str, name: str, description: str) -> list[Edit]:
-    if not to_configuration(build, flag):  # then no one place reaches all the compiles
-        return []
-    first = build.compiles[0]
-    command = cuda_enabled_at(first).outermost
-    option = edits.call("option", f'{name} "{description}" OFF', command)
-    append = edits.append(flags_variable(first.kind), flag, command)
-    return [edits.insert_after(command.span, [option, *edits.conditional(name, [append], command)])]
+def to_sources(change: AddToSources) -> Iterator[list[Edit]]:
+    """A target that has no other sources will do too."""
+    additions = [Addition(change.flag, when) for when in _in_their_configs(change.compiles)]
+    placers = [Placer(additions, compiles) for compiles in _by_kind(change.compiles)]
+    return _for_all_kinds([[*placer.in_sources(), *placer.in_targets()] for placer in placers])
 
 
-def to_first_source(build: CMakeBuild, flag: str) -> list[Edit]:
-    compile = build.compiles[0]
-    if compile.kind is not Kind.NATIVE or build.evaluation.minimum < (3, 11):
-        return []
-    command = compile.site.outermost
-    name = os.path.relpath(compile.sources[0], compile.folder).replace(os.sep, "/")
-    setting = f'SOURCE "{name}" APPEND PROPERTY COMPILE_OPTIONS {under(in_configs([build.config]).expression, flag)}'
-    return [edits.insert_after(command.span, [edits.call("set_property", setting, command)])]
+def to_targets(project: EvaluatedProject, change: AddToTargets) -> Iterator[list[Edit]]:
+    targets = {compile.target for compile in change.compiles}
+    builds = {compile.build_key for compile in change.compiles}
+    others = [
+        c for c in project.compiles() if c.target in targets and c.build_key not in builds and not c.device.has_lines
+    ]
+    conditions = [by_configuration(change.compiles, [c for b in project.baseline_builds for c in b.compiles])]
+    if isinstance(change, AddToLinkedTargets):
+        trace = project.trace_of(change.like.span) if change.like and change.like.span else None
+        if trace and trace.stores:
+            yield from _like(change, trace.stores[0].write.site, conditions[0])
+        conditions += telling_apart(change.compiles, others, switches_over(trace) if trace else ())
+    for when in dict.fromkeys(conditions):
+        placers = [Placer([Addition(change.flag, when)], compiles) for compiles in _by_kind(change.compiles)]
+        yield from _for_all_kinds([list(placer.in_targets()) for placer in placers])
+
+
+def _like(change: AddToLinkedTargets, origin: Site, by_config: Condition) -> Iterator[list[Edit]]:
+    """Under each `if` that the linking target's flag is under; in the very same one, if the targets exist there."""
+    tests = [test_of(*branch) for branch in branches_around(origin)]
+    when = ALWAYS if any("CMAKE_BUILD_TYPE" in test for test in tests) else by_config
+    placers = [Placer([Addition(change.flag, when)], compiles, origin) for compiles in _by_kind(change.compiles)]
+    if tests and len(placers) == 1 and not origin.local:
+        yield from (placement.edits() for placement in placers[0].in_targets_at(origin))
+    yield from _for_all_kinds([list(placer.in_targets()) for placer in placers])
+
+
+def behind_a_switch(change: AddSwitch) -> Iterator[list[Edit]]:
+    compiles = only_cmake(change.compiles)
+    for placement in Placer([Addition(change.flag)], compiles).in_directory_after_resets():
+        if command := placement.after:
+            option = edits.call("option", f'{change.name} "{change.description}" OFF', command)
+            yield [
+                edits.insert_after(command.span, [option, *edits.conditional(change.name, placement.lines, command)])
+            ]

@@ -1,23 +1,27 @@
-"""Turns each of the model's changes into edits to a CMake project."""
+"""Proposes edits to a CMake project for each kind of change."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from culens.model import change as changes
-from culens.model.change import Change, Fix
-from culens.model.compile import Build
-from culens.systems.cmake import genex
-from culens.systems.cmake.channels import ARCHITECTURES, SOURCE_FLAGS
-from culens.systems.cmake.compiles import CMakeBuild, CMakeCompile, only_cmake
+from culens.model import change as general
+from culens.model.change import Change, Proposal
+from culens.systems.cmake import changes, genex
+from culens.systems.cmake.channels import SOURCE_FLAGS
+from culens.systems.cmake.compiles import only_cmake
 from culens.systems.cmake.evaluated import EvaluatedProject
-from culens.systems.cmake.fixes import adding, edits, separating
-from culens.systems.cmake.fixes.conditions import IN_DEBUG, Condition, picking_out
-from culens.systems.cmake.fixes.confining import confine, evaluates_expressions, to_debug_in_preset
+from culens.systems.cmake.fixes import (
+    adding,
+    edits,
+    parting,
+    preset_entries,
+    relocation,
+    separating,
+    statements,
+    strings,
+)
 from culens.systems.cmake.fixes.host import keep_from_host
-from culens.systems.cmake.fixes.relocation import relocate
-from culens.systems.cmake.fixes.removing import remove
+from culens.systems.cmake.fixes.removing import removals
 from culens.systems.cmake.syntax import argument_of, command_of
-from culens.systems.cmake.traces import trace_any_word
 from culens.systems.editing.architectures import plain_numbers
 from culens.systems.editing.editor import FlagEditor
 from culens.text.source import Edit, Span
@@ -28,40 +32,81 @@ class CMakeEditor(FlagEditor):
     def __init__(self, project: EvaluatedProject) -> None:
         self.project = project
 
-    def propose(self, change: Change) -> Fix | None:
+    def propose(self, change: Change) -> Iterator[Proposal]:
+        yield from super().propose(change)
+        yield from self._with_titles(change)
+        yield from map(change.by, self._for_any_system(change))
+        yield from map(change.by, self._for_cmake(change))
+
+    def _with_titles(self, change: Change) -> Iterable[Proposal]:
+        match change:
+            case general.KeepOut():
+                return parting.keep_out(self.project, change)
+            case general.KeepFromHost():
+                return keep_from_host(self.project, change)
+            case general.GiveToNvcc():
+                return self._out_of_host_flags(change)
+            case general.Respell() if change.compiles and change.compiles[0].line.meaning.compiler == "clang":
+                for_both = f"$<IF:$<CUDA_COMPILER_ID:Clang>,{change.spelling},{change.word.text}>"
+                return [change.by([Edit(change.word, for_both)], f"Give clang {change.spelling}")]
+            case changes.ReviveFlags():
+                return relocation.revive(change)
+        return ()
+
+    def _for_any_system(self, change: Change) -> Iterable[list[Edit]]:
         project = self.project
         match change:
-            case changes.KeepToDebug():
-                return change.as_fix(self._keep_to_debug(change))
-            case changes.KeepOut():
-                return self._keep_out(change)
-            case changes.KeepOptionOut():
-                return change.as_fix(self._keep_option_out(change))
-            case changes.KeepFromHost():
-                return keep_from_host(project, change)
-            case changes.AddToTarget():
-                return change.as_fix(adding.to_builds_of_target(project, change.flag, only_cmake(change.compiles)))
-            case changes.AddToBuild():
-                return change.as_fix(adding.to_configuration(_own(change.build), change.flag))
-            case changes.AddToSource():
-                return change.as_fix(adding.to_first_source(_own(change.build), change.flag))
-            case changes.AddSwitch():
-                return change.as_fix(
-                    adding.behind_a_switch(_own(change.build), change.flag, change.name, change.description)
-                )
-            case changes.AddSpace():
-                return change.as_fix(separating.add_space(change.word))
-            case changes.RemoveCommas():
-                return change.as_fix(separating.remove_commas(change.word, change.argument))
-            case changes.SplitArgument():
-                trace, (compile,) = project.trace_of(change.word), only_cmake([change.compile])
-                return change.as_fix(separating.split_argument(trace, change.argument, compile))
-            case changes.GiveToNvcc() if moved := self._out_of_host_flags(change):
-                return moved
-        return super().propose(change)
+            case general.KeepToDebug() if change.word.path.endswith(".json"):
+                return [preset_entries.keep_to_debug(change)]
+            case general.KeepToDebug():
+                return parting.keep_to_debug(project, change)
+            case general.KeepOptionOut():
+                return parting.keep_option_out(project, change, self)
+            case general.AddToConfigurations():
+                return adding.to_configurations(change)
+            case general.AddToTargets():
+                return adding.to_targets(project, change)
+            case general.AddToSources():
+                return adding.to_sources(change)
+            case general.AddSwitch():
+                return adding.behind_a_switch(change)
+            case general.AddSpace():
+                return [separating.add_space(change.word)]
+            case general.RemoveCommas():
+                return [separating.remove_commas(change.word, change.argument)]
+            case general.SplitArgument():
+                trace, compile = project.trace_of(change.word), only_cmake(change.compiles)[0]
+                return [separating.split_argument(trace, change.argument, compile)]
+        return ()
 
-    def remove(self, words: Sequence[Span]) -> list[Edit]:
-        return remove(words)
+    def _for_cmake(self, change: Change) -> Iterable[list[Edit]]:
+        match change:
+            case changes.GiveByConfiguration():
+                return statements.give_by_configuration(self.project, change)
+            case changes.PassProjectFlags():
+                return statements.pass_project_flags(change)
+            case changes.MakeDefaultBuildType():
+                return statements.make_default_build_type(change)
+            case changes.EnableCuda():
+                return statements.enable_cuda(self.project, change)
+            case changes.SetArchitecturesInTime():
+                return statements.set_architectures_in_time(change)
+            case changes.KeepDefaults():
+                return strings.keep_defaults(change)
+            case changes.UseSpaces():
+                return strings.use_spaces(change)
+            case changes.EvaluateExpression():
+                return strings.evaluate_expression(change)
+            case changes.QuoteExpressions():
+                return [separating.quote_expressions(change.command)]
+            case changes.JoinToValues():
+                return [separating.join_to_values(change.options)]
+            case changes.SplitVariable():
+                return [separating.split_variable(change.name, change.reader)]
+        return ()
+
+    def removals(self, words: Sequence[Span]) -> Iterator[list[Edit]]:
+        return removals(words)
 
     def add_before(self, word: Span, flag: str, argument: Flag) -> list[Edit]:
         written, at = argument_of(word), word.just_before
@@ -90,54 +135,9 @@ class CMakeEditor(FlagEditor):
         numbers = plain_numbers(entries.text)
         return (entries, ";".join(numbers)) if numbers else None
 
-    def _keep_to_debug(self, change: changes.KeepToDebug) -> list[Edit]:
-        confined = confine(self.project.trace_of(change.word), IN_DEBUG, text=change.spelling)
-        return confined if confined or change.spelling else to_debug_in_preset(change.word)
-
-    def _keep_out(self, change: changes.KeepOut) -> Fix | None:
-        when = picking_out(only_cmake(change.compiles), change.keeping)
-        if when is None:
-            return None
-        fix = change.as_fix(confine(self.project.trace_of(change.word), when.negated()))
-        return fix._replace(title=f"Keep {change.word.text} out of {when.config}") if when.config else fix
-
-    def _keep_option_out(self, change: changes.KeepOptionOut) -> list[Edit]:
-        compiles, project = only_cmake(change.compiles), self.project
-        line, option = compiles[0].line, change.option
-        argument = line.flag(option)
-        when = picking_out(compiles, [other for other in project.compiles() if not other.line.meaning.full_debug])
-        if when is None:
-            return []
-        if argument.via == ARCHITECTURES:  # CMake asks for device LTO there
-            return list(dict.fromkeys(edit for compile in compiles for edit in _without_ipo(compile, when)))
-        if change.passed:
-            words, with_option = self.passed_word(line, option, change.passed)
-        else:
-            words, with_option = list(filter(None, [argument.span_of(option.name)])), True
-        if not words:
-            return []
-        trace = trace_any_word(project.snapshot, project.root, argument.marks[0][1] if with_option else words[0])
-        if not with_option and evaluates_expressions(trace):
-            return []
-        return confine(trace, when.negated(), words, f"{option.name}={change.passed}" if change.passed else "")
-
-    def _out_of_host_flags(self, change: changes.GiveToNvcc) -> Fix | None:
+    def _out_of_host_flags(self, change: general.GiveToNvcc) -> Iterable[Proposal]:
         """FindCUDA puts the `-Xcompiler` before each of the host's flags itself, so the flag has to move."""
-        trace = self.project.trace_of(change.word)
-        if not (change.line.flags[change.option.value_at].via.startswith("CMAKE_CXX_FLAGS") and trace.stores):
-            return None
-        moved = relocate([change.word], trace.last_store().write, trace.compiles[0])
-        return moved.as_fix(moved.edits)
-
-
-def _own(build: Build) -> CMakeBuild:
-    assert isinstance(build, CMakeBuild)
-    return build
-
-
-def _without_ipo(compile: CMakeCompile, when: Condition) -> list[Edit]:
-    if not when.config:
-        return []
-    command, name = adding.declaration(compile)
-    setting = f"TARGET {name} PROPERTY INTERPROCEDURAL_OPTIMIZATION_{when.config.upper()} OFF"
-    return [edits.insert_after(command.span, [edits.call("set_property", setting, command)])]
+        trace, line = self.project.trace_of(change.word), change.compiles[0].line
+        if line.flags[change.option.value_at].via.startswith("CMAKE_CXX_FLAGS") and trace.stores:
+            return relocation.Mover(trace, only_cmake(change.compiles)).anywhere()
+        return ()

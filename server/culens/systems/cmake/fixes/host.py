@@ -1,12 +1,13 @@
 """Keeps a device flag away from the host's compiler and linker."""
 
-from culens.model.change import Fix, KeepFromHost
-from culens.systems.cmake.channels import OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS, Kind
+from collections.abc import Iterator
+
+from culens.model.change import KeepFromHost, Proposal
+from culens.systems.cmake.channels import OPTIONS, SOURCE_FLAGS, SOURCE_OPTIONS
 from culens.systems.cmake.evaluated import EvaluatedProject
 from culens.systems.cmake.fixes.conditions import FOR_CUDA, wrap
-from culens.systems.cmake.fixes.confining import evaluates_expressions
-from culens.systems.cmake.fixes.relocation import relocate
-from culens.systems.cmake.fixes.removing import remove
+from culens.systems.cmake.fixes.relocation import Mover
+from culens.systems.cmake.fixes.removing import removals
 from culens.systems.cmake.syntax import command_of
 from culens.text.pattern import lazy
 from culens.text.source import Span
@@ -17,20 +18,17 @@ _ITEM = lazy(r"(?:\$<[^;]*>:)?([^;>]+)")
 """An item of a list, less the condition that opens before it."""
 
 
-def keep_from_host(project: EvaluatedProject, change: KeepFromHost) -> Fix | None:
+def keep_from_host(project: EvaluatedProject, change: KeepFromHost) -> Iterator[Proposal]:
     word, trace = change.word, project.trace_of(change.word)
-    as_options = all(use.flag.via in (OPTIONS, SOURCE_OPTIONS, SOURCE_FLAGS) for use in change.uses)
-    if as_options and evaluates_expressions(trace) and all(compile.kind is Kind.NATIVE for compile in trace.compiles):
-        return change.as_fix(wrap(span, FOR_CUDA) for span in (word, *_other_nvcc_options(word)))
-    if len(trace.writes()) != 1:
-        return None
-    write = trace.last_store().write
-    by_the_same_way = [compile for compile, flag in trace.reached if flag.via == change.uses[0].flag.via]
-    for compile in by_the_same_way or project.lacking(trace, ""):
-        if write.owner in ("", compile.target):
-            moved = relocate([word], write, compile)
-            return moved.as_fix(moved.edits)
-    return change.as_fix(remove([word]))._replace(title=f"Remove {word.text}")
+    if command_of(word) and all(use.flag.via in (OPTIONS, SOURCE_OPTIONS, SOURCE_FLAGS) for use in change.uses):
+        yield change.by([wrap(span, FOR_CUDA) for span in (word, *_other_nvcc_options(word))])
+        yield change.by([wrap(word, FOR_CUDA)])
+    if trace.stores:
+        write = trace.last_store().write
+        meant_for = trace.compiles or project.meant_for(trace, write)
+        if meant_for:
+            yield from Mover(trace, meant_for).anywhere()
+    yield from (change.by(removal, f"Remove {word.text}") for removal in removals([word]))
 
 
 def _other_nvcc_options(word: Span) -> list[Span]:

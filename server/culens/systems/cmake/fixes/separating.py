@@ -1,16 +1,21 @@
-"""Separates flags that have run together into one argument."""
+"""Separates flags that have run together into one argument, and joins what has come apart."""
 
 import re
+from collections.abc import Sequence
 
 from culens.systems.cmake.channels import OPTIONS
 from culens.systems.cmake.compiles import CMakeCompile
 from culens.systems.cmake.evaluation import Place
 from culens.systems.cmake.fixes import edits
+from culens.systems.cmake.genex import split_expressions
 from culens.systems.cmake.syntax import Command, argument_of, command_of
 from culens.systems.cmake.traces import CMakeTrace
+from culens.text.pattern import lazy
 from culens.text.source import Edit, Span
 from culens.toolchain.command_line import Flag
 from culens.toolchain.options import WITH_VALUE
+
+_SEPARATOR = lazy(r'"?[\s;]+"?')
 
 
 def add_space(word: Span) -> list[Edit]:
@@ -55,11 +60,11 @@ def split_argument(trace: CMakeTrace, flag: Flag, compile: CMakeCompile) -> list
         return [Edit(span, separator.join(words))]
     for write in writes:
         if passing and f"${{{write.name}}}" in passing.inner_text and ";" not in write.new:
-            return _split_variable(write.name, passing, has_shell)
+            return _pass_as_a_list(write.name, passing, has_shell)
     return []
 
 
-def _split_variable(name: str, passing: Command, has_shell: bool) -> list[Edit]:
+def _pass_as_a_list(name: str, passing: Command, has_shell: bool) -> list[Edit]:
     reference = f"${{{name}}}"
     argument = next((argument for argument in passing.arguments if reference in argument.text), None)
     if argument is None:  # only a comment names it
@@ -72,3 +77,21 @@ def _split_variable(name: str, passing: Command, has_shell: bool) -> list[Edit]:
         edits.insert_before(passing.span, [listed]),
         Edit(argument.span, text if passing.name.startswith("add_custom") else f'"{text}"'),
     ]
+
+
+def join_to_values(options: Sequence[Span]) -> list[Edit]:
+    joining = []
+    for option in dict.fromkeys(options):
+        text = option.source.text
+        separator = _SEPARATOR.match(text, option.end)
+        if separator and separator[0].count('"') != 1 and text[separator.end() : separator.end() + 1] not in "$)#":
+            joining.append(Edit(Span(option.source, *separator.span()), "="))
+    return joining
+
+
+def quote_expressions(command: Command) -> list[Edit]:
+    return [Edit(span, '"' + re.sub(r"\s+", ";", span.text) + '"') for span in split_expressions(command)]
+
+
+def split_variable(name: str, reader: Command) -> list[Edit]:
+    return [edits.insert_before(reader.span, [edits.call("separate_arguments", name, reader)])]

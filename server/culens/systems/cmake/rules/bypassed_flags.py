@@ -12,7 +12,7 @@ add_custom_command(OUTPUT module.fatbin
 add_custom_target(module ALL DEPENDS module.fatbin)
 ```
 
-The fix passes the debug flags, and no others. It is safe if only `-lineinfo` is concerned.
+The fix passes the debug flags, and no others.
 
 ```cmake
 string(APPEND CMAKE_CUDA_FLAGS " -lineinfo")
@@ -22,29 +22,23 @@ add_custom_target(module ALL DEPENDS module.fatbin)
 ```
 """
 
-import itertools
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from culens.model import wording
-from culens.model.change import Rewrite
 from culens.model.finding import Finding, Related, Severity
 from culens.queries.snapshot import Snapshot
-from culens.systems.cmake.arguments import Argument
+from culens.systems.cmake.changes import PassProjectFlags
 from culens.systems.cmake.channels import OPTIONS, Kind, flags_variable
+from culens.systems.cmake.commands.custom import program_of
 from culens.systems.cmake.compiles import CMakeBuild, CMakeCompile
 from culens.systems.cmake.evaluated import evaluated_projects
-from culens.systems.cmake.fixes import edits
-from culens.systems.cmake.fixes.conditions import in_configs, under
 from culens.systems.cmake.syntax import Command
-from culens.text.source import Edit
 from culens.text.spelling import listing
 from culens.toolchain.command_line import Flag
 from culens.toolchain.options import DEBUG_OR_LINES, DEVICE_DEBUG
 
 NAME = "bypassed-flags"
-_VARIABLE = "nvcc_debug_flags"
 
 
 class _Call(NamedTuple):
@@ -66,17 +60,18 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             missed = [(compile, flag) for compile, flag in calls if flag]
             if not missed or not all(c.line.lacks("-lineinfo") and not c.line.watched() for c, _ in calls):
                 continue
-            (first, flag), program = missed[0], _program(command)
+            (first, flag), program = missed[0], program_of(command)
             configs = listing(compile.config for compile, _ in missed if compile.variant == first.variant)
             message = (
                 f"This calls nvcc without the {flag.text} that targets get in "
                 f"{wording.with_variant(configs, first.variant)}. "
                 f"For the kernels of {first.target}, {wording.cost_of_missing(flag.text)}. Pass it here too."
             )
-            change = Rewrite(
+            change = PassProjectFlags(
                 title="Pass the project's debug flags",
-                edits=_passing(command, program, calls),
-                safe=not any(other.text in DEVICE_DEBUG for _, other in missed),
+                compiles=[call.compile for call in calls],
+                command=command,
+                flags=[call.project_flag for call in calls],
             )
             related = (Related(flag.span, "targets get it from here"),) if flag.span else ()
             yield Finding(NAME, Severity.WARNING, program.span, message, (change,), related)
@@ -92,38 +87,3 @@ def _project_flag(build: CMakeBuild, compile: CMakeCompile) -> Flag | None:
             flags += maker.reread(evaluation.final(site.directory, name), name)
     found = [flag for flag in flags if flag.text in DEBUG_OR_LINES and not flag.guard]
     return max(found, key=lambda flag: flag.text in DEVICE_DEBUG, default=None)
-
-
-def _program(command: Command) -> Argument:
-    """The argument that names nvcc; the first one if that cannot be told."""
-    arguments = command.arguments
-    programs = [second for first, second in itertools.pairwise(arguments) if first.text == "COMMAND"]
-    named = [argument for argument in programs if re.search(r"(?i)nvcc|CUDA_COMPILER", argument.text)]
-    return (named or [argument for argument in programs if "CMAKE_COMMAND" not in argument.text] or arguments)[0]
-
-
-def _passing(command: Command, program: Argument, calls: list[_Call]) -> list[Edit]:
-    if program is command.arguments[0]:
-        return []
-    following = command.arguments[command.arguments.index(program) + 1 :][:1]
-    at = (following[0] if following and following[0].text == "ARGS" else program).span.just_after
-    by_config: dict[str, set[str]] = {}
-    for compile, flag in calls:
-        by_config.setdefault(compile.build_type, set()).add(flag.text if flag else "")
-    texts = {text for given in by_config.values() for text in given}
-    flags = sorted(texts - {""})
-    if len(texts) == 1:
-        return [Edit(at, " " + flags[0])]
-    if all(len(given) == 1 for given in by_config.values()) and calls[0].compile.evaluation.minimum >= (3, 8):
-        options = [
-            under(in_configs(config for config, given in by_config.items() if text in given).expression, text)
-            for text in flags
-        ]
-        return [Edit(at, " " + " ".join(options)), *edits.expanding_lists(command)]
-    if {flag.via for _, flag in calls if flag} == {"CMAKE_CUDA_FLAGS"}:
-        lines = [
-            edits.call("separate_arguments", f'{_VARIABLE} UNIX_COMMAND "${{CMAKE_CUDA_FLAGS}}"', command),
-            edits.call("list", f'FILTER {_VARIABLE} INCLUDE REGEX "^({"|".join(flags)})$"', command),
-        ]
-        return [edits.insert_before(command.span, lines), Edit(at, f" ${{{_VARIABLE}}}")]
-    return []

@@ -13,7 +13,7 @@ add_library(kernels kernel.cu)
 target_compile_options(kernels PRIVATE $<$<COMPILE_LANGUAGE:cuda>:-lineinfo>)
 ```
 
-The fix corrects the name. It is safe if only `-lineinfo` is guarded.
+The fix corrects the name.
 
 ```cmake
 add_library(kernels kernel.cu)
@@ -26,25 +26,23 @@ import re
 from collections.abc import Iterator
 
 from culens.model import wording
-from culens.model.change import Rewrite
+from culens.model.change import Respell
 from culens.model.finding import Finding, Related, Severity
 from culens.queries.snapshot import Snapshot
 from culens.systems.cmake import genex
-from culens.systems.cmake.channels import OPTIONS, flags_variable
+from culens.systems.cmake.changes import GiveByConfiguration
+from culens.systems.cmake.channels import flags_variable
 from culens.systems.cmake.compiles import CMakeBuild
 from culens.systems.cmake.evaluated import EvaluatedProject, evaluated_projects
 from culens.systems.cmake.evaluation import SkippedBranch, Write
-from culens.systems.cmake.fixes import edits
-from culens.systems.cmake.fixes.conditions import in_configs
-from culens.systems.cmake.fixes.removing import does_nothing, remove, without
 from culens.systems.cmake.rules import typos
 from culens.systems.cmake.switches import flags_in
-from culens.systems.cmake.syntax import Command, command_of
+from culens.systems.cmake.syntax import Command
 from culens.systems.cmake.traces import CMakeTrace
 from culens.text.pattern import lazy
-from culens.text.source import Edit, Span
+from culens.text.source import Span
 from culens.text.traced import offset_of
-from culens.toolchain.options import DEBUG_OR_LINES, LINE_INFO
+from culens.toolchain.options import DEBUG_OR_LINES
 
 NAME = "dead-condition"
 _EXPRESSION_TEST = lazy(
@@ -72,7 +70,7 @@ def _guarded_by(skipped: SkippedBranch) -> list[Span]:
     return [word for word in flags_in(skipped) if word.text in DEBUG_OR_LINES]
 
 
-def _finding(command: Command, typo: typos.Typo, word: Span, only_lines: bool) -> Iterator[Finding]:
+def _finding(project: EvaluatedProject, command: Command, typo: typos.Typo, word: Span) -> Iterator[Finding]:
     places = re.finditer(rf"(?<!\w){re.escape(typo.written)}(?!\w)", command.inner_text)
     spans = [Span(command.source, command.open + match.start(), command.open + match.end()) for match in places]
     if not spans:
@@ -83,7 +81,13 @@ def _finding(command: Command, typo: typos.Typo, word: Span, only_lines: bool) -
         f"This condition never holds: {typo.reason}. {word.text} is not given, "
         f"so {wording.cost_of_missing(word.text)}. Write {typo.meant}."
     )
-    change = Rewrite(title=f"Write {typo.meant}", edits=[Edit(span, typo.meant)], safe=only_lines)
+    change = Respell(
+        title=f"Write {typo.meant}",
+        compiles=list(project.compiles()),
+        retires=typo.written,
+        word=span,
+        spelling=typo.meant,
+    )
     yield Finding(NAME, Severity.WARNING, span, message, (change,), (Related(word, "the flag that it guards"),))
 
 
@@ -99,7 +103,7 @@ def _in_expressions(project: EvaluatedProject, trace: CMakeTrace) -> Iterator[Fi
         found = [typos.in_expression(project, kind, names.split(",")) for kind, names in tests]
         found += [typos.in_option(project, name) for name in re.findall(r"\$<BOOL:\$\{(\w+)\}>", command.inner_text)]
         if typo := next(filter(None, found), None):
-            yield from _finding(command, typo, word, only_lines=word.text in LINE_INFO and guard.endswith(":"))
+            yield from _finding(project, command, typo, word)
 
 
 def _expression_before(word: Span, write: Write) -> str:
@@ -123,9 +127,7 @@ def _in_if(project: EvaluatedProject, head: Command, skipped: SkippedBranch, wor
     ]
     found += [typos.in_comparison(project, *three) for three in zip(texts, texts[1:], texts[2:], strict=False)]
     if typo := next(filter(None, found), None):
-        body = skipped.commands()
-        flags = re.findall(r"(?<![\w-])-[\w-]+", body[0].inner_text) if len(body) == 1 else []
-        yield from _finding(head, typo, words[0], only_lines=len(flags) == 1 and flags[0] in LINE_INFO)
+        yield from _finding(project, head, typo, words[0])
 
 
 def _under_multi_config(project: EvaluatedProject, build: CMakeBuild) -> Iterator[Finding]:
@@ -141,27 +143,11 @@ def _under_multi_config(project: EvaluatedProject, build: CMakeBuild) -> Iterato
                 f"does not get {word.text}. Use {flags_variable(lacking[0].kind, build.config)} or "
                 f"$<CONFIG:{build.config}>."
             )
-            change = Rewrite(
+            change = GiveByConfiguration(
                 title=f"Give {word.text} by configuration",
-                edits=_by_configuration(project.trace_of(word), skipped, build.config),
-                safe=word.text in LINE_INFO,
+                compiles=lacking,
+                word=word,
+                branch=skipped,
+                config=build.config,
             )
             yield Finding(NAME, Severity.WARNING, head.arguments[0].span, message, (change,))
-
-
-def _by_configuration(trace: CMakeTrace, skipped: SkippedBranch, config: str) -> list[Edit]:
-    """Takes the flag out of the `if`, and gives it by configuration after it."""
-    word, command, block = trace.word, command_of(trace.word), skipped.block
-    write = next((write for write in trace.writes() if write.site.command is command), None)
-    if command is None or write is None or command.block is not block or write.site.local:
-        return []
-    if write.name in ("CMAKE_CUDA_FLAGS", "CUDA_NVCC_FLAGS"):
-        line = edits.append(f"{write.name}_{config.upper()}", word.text, command)
-    elif write.name == OPTIONS and write.owner and command.name.startswith("target"):
-        line = edits.target_options(command.arguments[0].span.text, word.text, in_configs([config]).expression, command)
-    else:
-        return []
-    is_alone = len(block.branches) == 1 and block.branches[0].body == [command]
-    if is_alone and does_nothing(without(command, [word])):
-        return [edits.replace(block.span, [line])]
-    return [*remove([word]), edits.insert_after(block.span, [line])]

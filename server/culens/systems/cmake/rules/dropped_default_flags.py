@@ -10,10 +10,10 @@ set(CMAKE_CUDA_FLAGS_RELEASE "-lineinfo")
 add_library(kernels kernel.cu)
 ```
 
-The fix appends. It is safe if only `-g` comes back.
+The fix writes the missing ones beside it.
 
 ```cmake
-set(CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE} -lineinfo")
+set(CMAKE_CUDA_FLAGS_RELEASE "-O3 -DNDEBUG -lineinfo")
 add_library(kernels kernel.cu)
 ```
 """
@@ -22,17 +22,17 @@ import re
 from collections.abc import Iterator, Sequence
 
 from culens.model import wording
-from culens.model.change import Rewrite
 from culens.model.finding import Finding, Severity
 from culens.queries.snapshot import Snapshot
+from culens.systems.cmake.changes import KeepDefaults
 from culens.systems.cmake.commands.project import DEFAULT_FLAGS
 from culens.systems.cmake.compiles import CMakeCompile
 from culens.systems.cmake.evaluated import EvaluatedProject, evaluated_projects
 from culens.systems.cmake.evaluation import Write
 from culens.systems.cmake.file_names import CACHE_NAME
-from culens.systems.cmake.syntax import Command, argument_of, command_of
+from culens.systems.cmake.syntax import Command, command_of
 from culens.systems.cmake.traces import CMakeTrace
-from culens.text.source import Edit, Span
+from culens.text.source import Span
 from culens.toolchain.command_line import Flag
 from culens.toolchain.options import DEBUG_OR_LINES
 
@@ -58,17 +58,20 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             if not missing or place in seen or not _is_the_cause(trace, variable, missing):
                 continue
             seen.add(place)
-            only_debug_info = missing == ["-g"]
-            if only_debug_info:
+            if missing == ["-g"]:
                 cost = "the debugger cannot show host code"
             else:
                 cost = "the build that is profiled is not the one that was meant"
             message = (
                 f"Setting {variable} here discards CMake's {' '.join(missing)} for "
-                f"{wording.scope([compile for compile, _ in uses])}, so {cost}. Append instead."
+                f"{wording.scope([compile for compile, _ in uses])}, so {cost}. Write them too, or append."
             )
-            change = Rewrite(
-                title=f"Keep {' '.join(missing)}", edits=_restoring(trace, variable, missing), safe=only_debug_info
+            change = KeepDefaults(
+                title=f"Keep {' '.join(missing)}",
+                compiles=[compile for compile, via in uses if via == variable and compile.line is first.line],
+                word=word,
+                write=_write_to(variable, trace),
+                defaults=missing,
             )
             yield Finding(NAME, Severity.WARNING, word, message, (change,))
 
@@ -98,17 +101,3 @@ def _is_the_cause(trace: CMakeTrace, variable: str, missing: list[str]) -> bool:
     if write is None:
         return trace.word.path.endswith(".json")  # a preset replaces the cache entry
     return not write.site.cuda_enabled or (write.overwrites and any(default in write.old for default in missing))
-
-
-def _restoring(trace: CMakeTrace, variable: str, missing: list[str]) -> list[Edit]:
-    word, write, argument = trace.word, _write_to(variable, trace), argument_of(trace.word)
-    written_out = [Edit(word.just_before, " ".join(missing) + " ")]
-    if write is None:
-        return written_out
-    command = write.site.command
-    if command_of(word) is not command or argument is None:
-        return []
-    has_own_level = re.search(r"-O\d", command.inner_text) is not None
-    if write.site.cuda_enabled and command.name == "set" and len(command.arguments) == 2 and not has_own_level:
-        return [Edit(argument.span, f'"${{{variable}}} {argument.text}"')]
-    return written_out if argument.quoted else [Edit(argument.span, f'"{" ".join(missing)} {argument.text}"')]

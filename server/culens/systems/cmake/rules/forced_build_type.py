@@ -10,7 +10,7 @@ set(CMAKE_BUILD_TYPE Debug)
 add_library(kernels kernel.cu)
 ```
 
-The fix (unsafe: other configurations now get their own flags) makes it a default.
+The fix makes it a default.
 
 ```cmake
 if(NOT CMAKE_BUILD_TYPE)
@@ -22,17 +22,16 @@ add_library(kernels kernel.cu)
 
 from collections.abc import Iterator
 
-from culens.model.change import Rewrite
 from culens.model.finding import Finding, Related, Severity
 from culens.queries.snapshot import Snapshot
+from culens.systems.cmake.changes import MakeDefaultBuildType
 from culens.systems.cmake.channels import config_named_by
-from culens.systems.cmake.compiles import CMakeBuild
+from culens.systems.cmake.compiles import CMakeBuild, CMakeCompile
 from culens.systems.cmake.evaluated import EvaluatedProject, evaluated_projects
 from culens.systems.cmake.evaluation import Place, Write
-from culens.systems.cmake.fixes import edits
-from culens.systems.cmake.fixes.conditions import config_guarding
 from culens.systems.cmake.switches import flags_in
 from culens.systems.cmake.syntax import Command
+from culens.systems.cmake.traces import config_guarding
 from culens.text.source import Span
 from culens.text.spelling import listing
 from culens.toolchain.options import DEBUG_OR_LINES
@@ -42,15 +41,15 @@ NAME = "forced-build-type"
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     for project in evaluated_projects(snapshot):
-        found: dict[Command, tuple[Write, list[str]]] = {}
+        found: dict[Command, tuple[Write, list[CMakeCompile]]] = {}
         for build in project.baseline_builds:
-            for write in _forcing(build):
-                found.setdefault(write.site.command, (write, []))[1].append(build.config)
-        for write, configs in found.values():
-            yield _finding(project, write, configs)
+            for write, compile in _forcing(build):
+                found.setdefault(write.site.command, (write, []))[1].append(compile)
+        for write, compiles in found.values():
+            yield _finding(project, write, compiles)
 
 
-def _forcing(build: CMakeBuild) -> Iterator[Write]:
+def _forcing(build: CMakeBuild) -> Iterator[tuple[Write, CMakeCompile]]:
     """For each compile that is built in another configuration, the write that certainly decides it."""
     writes = [w for w in build.evaluation.writes if w.name == "CMAKE_BUILD_TYPE" and w.place is not Place.KEPT_CACHE]
     if not writes or not build.config:
@@ -63,7 +62,7 @@ def _forcing(build: CMakeBuild) -> Iterator[Write]:
         ]
         setters = [write for write in in_force if write.new == compile.build_type]
         if setters and not setters[-1].site.guard:
-            yield setters[-1]
+            yield setters[-1], compile
 
 
 def _cut_off(project: EvaluatedProject) -> Span | None:
@@ -81,7 +80,7 @@ def _cut_off(project: EvaluatedProject) -> Span | None:
     return None
 
 
-def _finding(project: EvaluatedProject, write: Write, configs: list[str]) -> Finding:
+def _finding(project: EvaluatedProject, write: Write, compiles: list[CMakeCompile]) -> Finding:
     command, forced, directory = write.site.command, write.new, write.site.directory
     for_a_part = write.place is Place.VARIABLE and directory.parent is not None and not directory.has_project
     is_debug, lost = forced.upper() == "DEBUG", _cut_off(project)
@@ -91,13 +90,13 @@ def _finding(project: EvaluatedProject, write: Write, configs: list[str]) -> Fin
         cost = f"{lost.text} (line {lost.line}) can never be given"
     else:
         cost = "the user's choice has no effect"
+    configs = [compile.config for compile in compiles]
     builds = "every build of this folder" if for_a_part else "every build"
     message = (
         f"This makes {builds} {forced or 'one with no type'}, "
         f"even when {listing(configs, last=' or ')} is asked for: {cost}. Make it a default."
     )
-    lines = edits.conditional("NOT CMAKE_BUILD_TYPE", [command.span.text], command)
-    change = Rewrite(title="Make it the default build type", edits=[edits.replace(command.span, lines)], safe=False)
+    change = MakeDefaultBuildType(title="Make it the default build type", compiles=compiles, command=command)
     severity = Severity.WARNING if (is_debug or lost) and not for_a_part else Severity.INFO
     related = (Related(lost, "cut off"),) if lost else ()
     return Finding(NAME, severity, command.arguments[0].span, message, (change,), related)

@@ -15,7 +15,7 @@ endif()
 add_library(kernels kernel.cu)
 ```
 
-The fix (unsafe: other code is built) moves it up, if the toolkit in use accepts its architectures.
+The fix moves it up.
 
 ```cmake
 cmake_minimum_required(VERSION 3.24)
@@ -29,22 +29,18 @@ add_library(kernels kernel.cu)
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
 
 from culens.model import wording
-from culens.model.change import Rewrite
 from culens.model.finding import Finding, Related, Severity
 from culens.queries.snapshot import Snapshot
+from culens.systems.cmake.changes import SetArchitecturesInTime
 from culens.systems.cmake.channels import ARCHITECTURES, Kind
 from culens.systems.cmake.compiles import CMakeBuild, CMakeCompile
 from culens.systems.cmake.evaluated import evaluated_projects
 from culens.systems.cmake.evaluation import Evaluation, Place, Site, Write
-from culens.systems.cmake.fixes import edits
 from culens.systems.cmake.rules import text_search
-from culens.systems.cmake.syntax import Command, parse
+from culens.systems.cmake.syntax import Command
 from culens.text.pattern import lazy
-from culens.text.source import Edit
-from culens.toolchain.toolkit import refusal
 
 NAME = "ignored-architecture"
 _VARIABLE = "CMAKE_CUDA_ARCHITECTURES"
@@ -120,20 +116,6 @@ def _finding(command: Command, reason: str, compiles: list[CMakeCompile], taken_
     verb = "is" if len(names) == 1 else "are"
     title = f"Move it above {above.name}()"
     message = f"{reason}. So {wording.targets(names)} {verb} built for {built_for}. {title}."
-    change = Rewrite(title=title, edits=_moving(compiles[0].evaluation, command, above), safe=False)
+    change = SetArchitecturesInTime(title=title, compiles=compiles, command=command, taker=above)
     related = (Related(above.name_span, "the value is taken here"),)
     return Finding(NAME, Severity.WARNING, value.span, message, (change,), related)
-
-
-def _moving(evaluation: Evaluation, command: Command, above: Command) -> list[Edit]:
-    statement = command.top_statement()
-    texts = takewhile(lambda text: text != "CACHE", (argument.text for argument in command.arguments[1:]))
-    numbers = [re.fullmatch(r"(\d+)[af]?(?:-real|-virtual)?", value) for value in re.split(r"[;\s]+", " ".join(texts))]
-    accepted = all(number and not refusal(int(number[1]), evaluation.toolkit) for number in numbers)
-    self_contained = all(
-        other is command or other.name in ("endif", "message") or _IF_UNSET.fullmatch(other.inner_text)
-        for other in parse(command.source).between(statement.start, statement.end)
-    )
-    if not (accepted and self_contained and above.source is command.source):
-        return []
-    return edits.move_above([statement], above.top_statement())

@@ -19,7 +19,7 @@ list(APPEND CUDA_NVCC_FLAGS -lineinfo)
 add_library(kernels kernel.cu)
 ```
 
-The fix writes it where it is read; a `-G` goes to Debug. It is safe for `-lineinfo`.
+The fix writes it where it is read; a `-G` goes to Debug.
 
 ```cmake
 string(APPEND CMAKE_CUDA_FLAGS " -lineinfo")
@@ -35,12 +35,11 @@ from culens import limits
 from culens.model import wording
 from culens.model.finding import Finding, Severity
 from culens.queries.snapshot import Snapshot
+from culens.systems.cmake.changes import ReviveFlags
 from culens.systems.cmake.channels import Kind, config_named_by, flags_variable
 from culens.systems.cmake.compiles import CMakeCompile
 from culens.systems.cmake.evaluated import EvaluatedProject, evaluated_projects
 from culens.systems.cmake.evaluation import Place, Write
-from culens.systems.cmake.fixes.conditions import config_guarding
-from culens.systems.cmake.fixes.relocation import relocate
 from culens.systems.cmake.rules import text_search
 from culens.systems.cmake.syntax import Command
 from culens.systems.cmake.traces import CMakeTrace, TracedWrite
@@ -77,11 +76,13 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         for group in by_command.values():
             group.sort(key=lambda ignored: ignored.trace.word.start)
             trace, write, reason, meant_for = group[0]
+            advice = _advice(write, meant_for[0])
             message = (
                 f"{trace.word.text} never reaches nvcc: {reason}. For {wording.scope(meant_for)}, "
-                f"{wording.cost_of_missing(trace.word.text)}. {_advice(write, meant_for[0])}"
+                f"{wording.cost_of_missing(trace.word.text)}. {advice}."
             )
-            change = relocate([ignored.trace.word for ignored in group], write, meant_for[0])
+            neighbours = [ignored.trace.word for ignored in group[1:]]
+            change = ReviveFlags(title=advice, compiles=meant_for, trace=trace, neighbours=neighbours)
             yield Finding(NAME, Severity.WARNING, trace.word, message, (change,), trace.way())
 
 
@@ -92,7 +93,7 @@ def _ignored(project: EvaluatedProject, trace: CMakeTrace) -> _Ignored | None:
     write = store.write
     if store.evaluation.incomplete or write.owner == "GLOBAL" or _is_data(trace.word, write):
         return None
-    meant_for = _meant_for(project, trace, write)
+    meant_for = project.meant_for(trace, write)
     if not meant_for:
         return None
     if write.place in (Place.TARGET, Place.SOURCE, Place.DIRECTORY):
@@ -109,17 +110,12 @@ def _is_data(word: Span, write: Write) -> bool:
     return defines or _MACRO_VALUE.search(before[-limits.MACRO_VALUE_BYTES :]) is not None
 
 
-def _meant_for(project: EvaluatedProject, trace: CMakeTrace, write: Write) -> list[CMakeCompile]:
-    compiles = project.lacking(trace, config_named_by(write.name) or config_guarding(trace.word))
-    return [compile for compile in compiles if compile.is_in_scope_of(write)]
-
-
 def _advice(write: Write, compile: CMakeCompile) -> str:
     if compile.kind is Kind.NATIVE and write.place is Place.TARGET:
-        return "Give it to target_compile_options."
+        return "Give it to target_compile_options"
     if compile.kind is Kind.NATIVE and write.place is Place.SOURCE:
-        return "Set it in that directory."
-    return f"Write it in {flags_variable(compile.kind, config_named_by(write.name))}."
+        return "Set it in that directory"
+    return f"Write it in {flags_variable(compile.kind, config_named_by(write.name))}"
 
 
 def _reason_for_variable(project: EvaluatedProject, store: TracedWrite, meant_for: list[CMakeCompile]) -> str:

@@ -11,7 +11,7 @@ project(demo CXX)
 add_library(kernels host.cpp kernel.cu)
 ```
 
-The fix (unsafe: more is built) enables the language.
+The fix enables the language.
 
 ```cmake
 cmake_minimum_required(VERSION 3.24)
@@ -26,16 +26,13 @@ from collections.abc import Iterator
 
 from culens.cuda.lexical import code_of
 from culens.model import heuristics
-from culens.model.change import Rewrite
 from culens.model.finding import Finding, Severity
 from culens.queries.snapshot import Snapshot
+from culens.systems.cmake.changes import EnableCuda
 from culens.systems.cmake.evaluated import EvaluatedProject, evaluated_projects
 from culens.systems.cmake.evaluation import Target
-from culens.systems.cmake.fixes import edits
-from culens.systems.cmake.roots import lists_in
 from culens.systems.cmake.rules import text_search
-from culens.systems.cmake.syntax import parse
-from culens.text.source import Edit, Span
+from culens.text.source import Span
 from culens.text.spelling import listing
 
 NAME = "uncompiled-cuda-source"
@@ -55,7 +52,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             f"CUDA is not enabled, so CMake silently skips {listing(snapshot.name(path) for _, path in skipped)}, "
             f"first in target {target.name}. Enable the language."
         )
-        change = Rewrite(title="Enable CUDA", edits=_enabling(project), safe=False)
+        change = EnableCuda(title="Enable CUDA", compiles=(), top_file=project.first.top_file)
         yield Finding(NAME, Severity.WARNING, _mention(target, path), message, (change,))
 
 
@@ -81,11 +78,3 @@ def _mention(target: Target, path: str) -> Span:
             if argument.text.endswith(os.path.basename(path)):
                 return argument.span
     return target.site.command.name_span
-
-
-def _enabling(project: EvaluatedProject) -> list[Edit]:
-    source = lists_in(project.snapshot, project.root)
-    calls = [command for command in parse(source).commands if command.name == "project"] if source else []
-    if not calls or project.first.minimum < (3, 8):
-        return []
-    return [edits.insert_after(calls[0].top_statement(), [edits.call("enable_language", "CUDA", calls[0])])]

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from culens.model.finding import Finding
 from culens.systems.cmake.arguments import split_list
+from culens.systems.cmake.changes import SplitVariable
 from culens.systems.cmake.compiles import CMakeBuild
-from culens.systems.cmake.fixes import edits
 from culens.systems.cmake.rules.mangled_flag.finding import mangled
 from culens.systems.cmake.syntax import Command, command_of
 from culens.systems.cmake.uncertain import is_certain
@@ -30,8 +30,8 @@ def check(build: CMakeBuild, reported: set[Command | None]) -> Iterator[Finding]
                     f"FindCUDA's device link is given '{item.strip()}' as one argument, "
                     f"so the build fails for target {call.target}."
                 )
-                change = edits.insert_before(command.span, [edits.call("separate_arguments", name, command)])
-                yield mangled([*watched_in(item), first_word][0], problem, f"Make {name} a list", [change])
+                change = SplitVariable(title=f"Make {name} a list", compiles=build.compiles, name=name, reader=command)
+                yield mangled([*watched_in(item), first_word][0], problem, change)
 
 
 def _fails_as_one_argument(item: str) -> bool:

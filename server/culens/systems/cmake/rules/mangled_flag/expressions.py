@@ -1,20 +1,21 @@
 """A generator expression that is split before it is evaluated, or is never closed."""
 
-import re
 from collections.abc import Iterator
 
 from culens import limits
 from culens.model import wording
+from culens.model.change import Change
 from culens.model.finding import Finding
 from culens.model.search import by_command_line, search
 from culens.systems.cmake import genex
+from culens.systems.cmake.changes import QuoteExpressions
 from culens.systems.cmake.channels import OPTIONS
 from culens.systems.cmake.compiles import CMakeCompile, only_cmake
 from culens.systems.cmake.evaluated import EvaluatedProject
 from culens.systems.cmake.evaluation import Place
 from culens.systems.cmake.rules.mangled_flag.finding import mangled
-from culens.systems.cmake.syntax import Command, command_of
-from culens.text.source import Edit, Span
+from culens.systems.cmake.syntax import NO_COMMAND, command_of
+from culens.text.source import Span
 from culens.text.traced import holds_word
 from culens.toolchain.command_line import CommandLine, Flag
 from culens.toolchain.words import is_watched
@@ -36,25 +37,14 @@ def _unevaluated(line: CommandLine) -> Iterator[tuple[Span | None, Flag]]:
 def _finding(word: Span, flag: Flag, compiles: list[CMakeCompile]) -> Finding:
     writes = (write for write in compiles[0].evaluation.writes if write.place is Place.DIRECTORY)
     command = next((write.site.command for write in writes if holds_word(write.new, word)), None) or command_of(word)
-    changes = _quoting(command) if command else []
     if command and not command.span.overlaps(word):
-        word = changes[0].span if changes else command.name_span
+        word = [*genex.split_expressions(command), command.name_span][0]
     if command and command.span.text.count("$<") > command.span.text.count(">"):
         problem = f"This generator expression is never closed, so the build fails for {wording.scope(compiles)}."
-        return mangled(word, problem, "Add the missing '>'", [])
+        return mangled(word, problem, Change(title="Add the missing '>'", compiles=compiles))
     problem = (
         f"This generator expression is split before it is evaluated, so nvcc is given '{flag.text}' and the build "
         f"fails for {wording.scope(compiles)}."
     )
-    return mangled(word, problem, "Quote it, with semicolons between the flags", changes)
-
-
-def _quoting(command: Command) -> list[Edit]:
-    changes = []
-    for node in genex.parse(command.span.text):
-        if isinstance(node, genex.Expression):
-            span = command.span.part(node.start, node.end)
-            is_quoted = '"' in span.text or span.source.text[span.start - 1] == '"'
-            if re.search(r"[\s;]|\$\{", span.text) and not is_quoted:
-                changes.append(Edit(span, '"' + re.sub(r"\s+", ";", span.text) + '"'))
-    return changes
+    title = "Quote it, with semicolons between the flags"
+    return mangled(word, problem, QuoteExpressions(title=title, compiles=compiles, command=command or NO_COMMAND))

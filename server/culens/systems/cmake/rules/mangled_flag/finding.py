@@ -1,11 +1,10 @@
 """The one form of these findings."""
 
-from culens.model.change import Rewrite
+from culens.model.change import Change
 from culens.model.finding import Finding, Severity
-from culens.text.source import Edit, Span
+from culens.text.source import Span
 
 
-def mangled(span: Span, problem: str, advice: str, changes: list[Edit], safe: bool = True) -> Finding:
-    """The advice ends the message, and is the title of the fix."""
-    change = Rewrite(title=advice, edits=changes, safe=safe)
-    return Finding("mangled-flag", Severity.ERROR, span, f"{problem} {advice}.", (change,))
+def mangled(span: Span, problem: str, change: Change) -> Finding:
+    """The change's title ends the message."""
+    return Finding("mangled-flag", Severity.ERROR, span, f"{problem} {change.title}.", (change,))
