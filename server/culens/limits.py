@@ -163,6 +163,8 @@ SWITCHES_IN_PAIRS = 6
 """With no more switches than this, it changes every two of them together as well."""
 SWITCHES_BUILT_ON = 2
 """Where a fault shows only with a switch, it does all that with this switch too; for so many switches."""
+SOURCES_LISTED = 3
+"""Other sources of a target that a fix names. For more, it asks the target."""
 NAMES_IN_A_FIX = 100
 """Targets or sources that one fix names."""
 

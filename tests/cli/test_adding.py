@@ -4,8 +4,9 @@ import json
 import subprocess
 
 import pytest
+import real_commands
 
-from harness import HEADER, Folder, disassembled_state
+from harness import CULENS, HEADER, Folder, disassembled_state
 
 TWO = "add_library(t kernel.cu other.cu)\n"
 
@@ -85,7 +86,9 @@ def test_the_diff_is_the_edit(folder, text, arguments, added):
     [
         (TWO, "lineinfo --name absent", "no kernel has such a name"),
         (TWO, "lineinfo main.cu", "compiles main.cu"),
-        (TWO, "debug kernel.cu --config Release", "device-debug-in-release"),
+        (TWO, "debug kernel.cu --config Release", "-G reaches target t in Release"),
+        (TWO, "lineinfo kernel.cu --config Relase", "did you mean 'Release'"),
+        ("set(CMAKE_BUILD_TYPE Release)\n" + TWO, "debug kernel.cu", "forced-build-type"),
         ("add_compile_options(-G0)\n" + TWO, "lineinfo kernel.cu", "fails as it is"),
         ("add_compile_options(-G -dopt=on)\n" + TWO, "debug kernel.cu", "-dopt=on"),
     ],
@@ -107,3 +110,33 @@ def test_names_stay_text_in_the_edit_and_in_the_command(folder):
     )
     assert "--preset 'a b;touch y'" in done.stdout and "--build 'out/$(touch z)'" in done.stdout
     assert (folder.states(name)["Release"], folder.states()["Release"]) == ("lines", "none")
+
+
+def test_a_new_debug_tree_is_set_up_like_the_one_in_use(folder):
+    folder.cmake(
+        'option(K "" OFF)\nif(NOT SDK)\nmessage(FATAL_ERROR no)\nendif()\nadd_library(u other.cu)\nif(K)\nadd_library(t kernel.cu)\nendif()'
+    )
+    folder.build("Release", "-DK=ON", "-DSDK=/my sdk", "-DCMAKE_CUDA_ARCHITECTURES=90")
+    assert "-G Ninja" in add_and_build(folder, "debug", "kernel.cu")
+    assert states_in(folder / "build-debug") == {"kernel": "debug", "other": "none"}
+    assert "sm_90" in (folder / "build-debug/build.ninja").read_text()
+
+
+@pytest.mark.parametrize("flag", ["-lineinfo", "-Xptxas=-O1"])
+def test_the_other_sources_keep_what_does_not_go_with_debug(folder, flag):
+    """They are not listed one by one, so one that is added later has it too."""
+    for number in range(5):
+        folder.write(f"more/k{number}.cu", "")
+    folder.cmake(
+        f'string(APPEND CMAKE_CUDA_FLAGS " {flag}")\nfile(GLOB more more/*.cu)\nadd_library(t kernel.cu host.cpp ${{more}})'
+    )
+    assert folder.culens("--add", "debug", "kernel.cu").returncode == 0
+    commands = real_commands.commands(folder.write("more/later.cu", "").path, "Ninja", "Debug", ())
+    assert {name for name, command in commands.items() if flag not in command} == {
+        f"CMakeFiles/t.dir/{name}.o" for name in ("kernel.cu", "host.cpp")
+    }
+
+
+def test_the_diff_applies_at_the_top_of_the_project(folder):
+    folder.cmake(TWO).write("elsewhere/note", "").sh(f"(cd elsewhere && {CULENS} --add lineinfo --diff) | patch -p1")
+    assert folder.states()["Release"] == "lines"

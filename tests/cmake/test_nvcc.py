@@ -17,6 +17,9 @@ LINES = """
 -G --ptxas-options=-v,-O2
 -G -Xptxas -O0
 -G -dlto -rdc=true
+-dlto -gencode arch=compute_80,code=sm_80
+-code=sm_80
+-arch=compute_80 -code=sm_80
 -Xptxas -lineinfo
 -lineinfo -Xptxas --suppress-debug-info
 -Xcompiler -G

@@ -12,6 +12,7 @@ TESTS = [
     "NOT B",
     "A OR B",
     "UNIX",
+    "NOT CMAKE_SYSTEM_PROCESSOR MATCHES aarch64",
     'CMAKE_BUILD_TYPE STREQUAL "Debug"',
     'CMAKE_BUILD_TYPE MATCHES "^Rel"',
 ]

@@ -13,10 +13,12 @@ from harness import HEADER, run
 
 CONFIGS = ("Debug", "Release", "RelWithDebInfo")
 OWN_FLAGS = ("-DCMAKE_CUDA_FLAGS=-DOWN_CUDA", "-DCMAKE_CXX_FLAGS=-DOWN_CXX", "-DCUDA_NVCC_FLAGS=-DOWN_NVCC")
+ON_ARM = "-DCMAKE_SYSTEM_PROCESSOR=aarch64"
 SETUPS = [
     *(("Ninja", config, defines) for defines in ((), ("-DA=ON",), ("-DB=OFF",)) for config in CONFIGS),
     ("Ninja", "Debug", ("-DA=ON", "-DB=OFF")),
     ("Ninja", "", ()),
+    ("Ninja", "Debug", (ON_ARM,)),
     ("Ninja", "Release", OWN_FLAGS),
     ("Ninja Multi-Config", "", ()),
 ]
@@ -49,6 +51,8 @@ def commands(top, generator, config, defines):
         for file in detected.glob("CMakeFiles/[0-9]*/*.cmake"):
             (tree / file.parent.relative_to(detected)).mkdir(parents=True, exist_ok=True)
             shutil.copy(file, tree / file.relative_to(detected))
+        for system in tree.glob("CMakeFiles/*/CMakeSystem.cmake") if ON_ARM in defines else ():
+            system.write_text(system.read_text() + "set(CMAKE_SYSTEM_PROCESSOR aarch64)\n")  # it overrides the cache
         (tree / "CMakeCache.txt").write_text(cache)
         configuring = [_CMAKE, "-S", top, "-B", tree, "-G", generator, *defines, f"-DCMAKE_BUILD_TYPE={config}"]
         if subprocess.run(configuring, capture_output=True).returncode:

@@ -33,6 +33,11 @@ SAFELY = {
         f'if(CMAKE_BUILD_TYPE STREQUAL "Debug")\n  add_compile_options(-G)\nendif()\n{LIBRARY}'
         'if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")\n  target_compile_options(t PRIVATE -lineinfo)\nendif()\n',
     ),
+    "a test of the machine is answered by the same test": (
+        f'if(CMAKE_SYSTEM_PROCESSOR MATCHES ".")\n  {DEBUG}endif()\n{LIBRARY}target_compile_options(t PRIVATE -lineinfo)\n',
+        f'if(CMAKE_SYSTEM_PROCESSOR MATCHES ".")\n  {DEBUG}endif()\n{LIBRARY}if(CMAKE_SYSTEM_PROCESSOR MATCHES ".")\n'
+        "  target_compile_options(t PRIVATE $<$<NOT:$<CONFIG:Debug>>:-lineinfo>)\nelse()\n  target_compile_options(t PRIVATE -lineinfo)\nendif()\n",
+    ),
     "a dead flag is not moved about": (
         'string(APPEND CMAKE_CUDA_FLAGS_RELEASE " -G0")\n' + LIBRARY,
         'string(APPEND CMAKE_CUDA_FLAGS_RELEASE " -lineinfo")\n' + LIBRARY,
@@ -66,6 +71,10 @@ UNSAFELY = {
     "a quoted -gencode with the only PTX": (
         f'{WITHOUT_DEFAULT}string(APPEND CMAKE_CUDA_FLAGS " {QUOTED.format(70)} -gencode=arch=compute_80,code=sm_80")\n{LIBRARY}',
         f'{WITHOUT_DEFAULT}string(APPEND CMAKE_CUDA_FLAGS " {QUOTED.format(75)} -gencode=arch=compute_80,code=sm_80")\n{LIBRARY}',
+    ),
+    "-arch and -code change together": (
+        f'string(APPEND CMAKE_CUDA_FLAGS " -arch=compute_35 -code=compute_35,sm_35")\n{LIBRARY}',
+        f'string(APPEND CMAKE_CUDA_FLAGS " -arch=compute_75 -code=compute_75,sm_75")\n{LIBRARY}',
     ),
     "the only PTX in a list": (
         "set(CMAKE_CUDA_ARCHITECTURES 52-real 61-virtual 70-real 80-real)\n" + LIBRARY,

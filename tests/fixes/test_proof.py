@@ -71,6 +71,10 @@ UNSAFE = {
     "no build type": (LIBRARY + under('CMAKE_BUILD_TYPE STREQUAL ""', FAST), "with no type"),
     "a multi-config generator": (LIBRARY + under("CMAKE_CONFIGURATION_TYPES", FAST), "multi-config"),
     "another platform": (LIBRARY + under("MSVC AND WIN32 AND NOT UNIX", FAST), "Windows"),
+    "another processor": (LIBRARY + under("CMAKE_SYSTEM_PROCESSOR MATCHES riscv", FAST), "another processor"),
+    "another toolkit": (LIBRARY + under("CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12", FAST), "another processor"),
+    "another host compiler": (LIBRARY + under("CMAKE_CXX_COMPILER_ID STREQUAL Clang", FAST), "another processor"),
+    "the environment": (LIBRARY + 'string(APPEND CMAKE_CUDA_FLAGS " $ENV{ONE}[[| $ENV{OTHER}]]")', "environment"),
     "a switch turned on": ('option(A "" OFF)\n' + LIBRARY + under("A", FAST), "-DA=ON"),
     "a switch turned off": ('option(A "" ON)\n' + LIBRARY + under("NOT A", FAST), "-DA=OFF"),
     "an undeclared switch": (LIBRARY + under("MY_SWITCH", FAST), "-DMY_SWITCH=ON"),
@@ -79,8 +83,8 @@ UNSAFE = {
     "a switch behind a switch": (LIBRARY + under("OUTER", "include(flags.cmake)") + '--- flags.cmake\noption(B "" ON)\n' + under("NOT B", FAST), "-DB=OFF"),
     "the last of many switches": (MANY + LIBRARY + under("S399", FAST), "every switch ON"),
     "a preset": (
-        LIBRARY + under("$ENV{MODE}", FAST)
-        + '--- CMakePresets.json\n{"version": 3, "configurePresets": [{"name": "p", "environment": {"MODE": "1"}}]}',
+        LIBRARY + under("CMAKE_POSITION_INDEPENDENT_CODE", FAST)
+        + '--- CMakePresets.json\n{"version": 3, "configurePresets": [{"name": "p", "cacheVariables": {"CMAKE_POSITION_INDEPENDENT_CODE": "ON"}}]}',
         "preset p",
     ),
     "a part that stands alone": (
@@ -116,10 +120,11 @@ REFUSED = {
     "a syntax error": (LIBRARY + "[[|set(]]", "syntax error"),
     "an alias, which older CMake releases cannot change": (LIBRARY + "add_library(u ALIAS t)\n[[|target_compile_options(u PRIVATE -w)]]", "alias"),
     "a target that another platform lacks": (LIBRARY + under("UNIX", "add_library(u other.cu)") + "[[|target_compile_options(u PRIVATE -w)]]", "Windows"),
-    "a new warning": (LIBRARY + '[[|string(APPEND CMAKE_CUDA_FLAGS " -G")]]', "device-debug-in-release"),
+    "a new warning": (LIBRARY + '[[|string(APPEND CMAKE_CUDA_FLAGS " -G")]]', "causes this: -G reaches"),
     "a new gap": (LIBRARY + "[[|include(absent.cmake)]]", "absent.cmake"),
     "lost lines": (LIBRARY + f"[[target_compile_options(t PRIVATE {LINES})|]]", "loses its source lines"),
     "lost PTX": ("set(CMAKE_CUDA_ARCHITECTURES [[60-virtual |]]80-real)\n" + LIBRARY, "PTX"),
+    "a failure that the toolkit's refusal hides": (LIBRARY + 'string(APPEND CMAKE_CUDA_FLAGS " [[-arch=compute_35 |]]-code=sm_35")', "fails"),
     "half an option": (LIBRARY + 'string(APPEND CMAKE_CUDA_FLAGS " -w[[| compute_70]]")', "is given 'compute_70'"),
     "a failure under a switch": ('option(A "" ON)\n' + LIBRARY + under("NOT A", "[[|target_compile_options(t PRIVATE -restrict)]]"), "C++ compile of t fails"),
     "a failure that only a configure can decide": (
@@ -154,6 +159,7 @@ CONFIGURE_ERRORS = {
     "too few arguments": "function(f a)\nendfunction()\nf([[-w|]])",
     "an unknown command": "[[|no_such_command()]]",
     "a message that stops": 'option(B "" ON)\n' + under("NOT B", "[[|message(SEND_ERROR no)]]"),
+    "a link to no target": "[[|target_link_libraries(t CUDA::cublas)]]",
     "a comma in a choice": "[[|target_compile_options(t PRIVATE $<IF:1,-Wl,-s,-w>)]]",
     "a language in a custom command": "add_custom_target(u COMMAND nvcc [[|$<$<COMPILE_LANGUAGE:CUDA>:-w>]] -fatbin other.cu COMMAND_EXPAND_LISTS)",
 }  # fmt: skip

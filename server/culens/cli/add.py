@@ -14,7 +14,7 @@ from culens.cli.status import CLEAN
 from culens.errors import InputError
 from culens.fixes.adding import FLAGS, Remedy, build_for, remedy
 from culens.fixes.writing import rewrite
-from culens.model.compile import Build
+from culens.model.compile import STANDARD_CONFIGS, Build
 from culens.model.system import file_names
 from culens.model.variant import Origin, as_arguments
 from culens.queries.files import Files
@@ -28,7 +28,7 @@ from culens.systems.registry import SYSTEMS
 from culens.text.edits import edited_texts
 from culens.text.paths import is_under
 from culens.text.source import Source
-from culens.text.spelling import listing
+from culens.text.spelling import listing, near_miss
 from culens.toolchain.meaning import Device
 from culens.workspace.binaries import built
 from culens.workspace.code import kernels_in, sources_with_kernels
@@ -42,6 +42,9 @@ _STATES = {"lineinfo": Device.LINES, "debug": Device.DEBUG}
 def add(options: Namespace, console: Console) -> int:
     """Nothing is written unless it can be done for every project that compiles one of the sources."""
     files, state, config = Files.on_disk(), _STATES[options.add], options.config or ""
+    meant = near_miss(config, STANDARD_CONFIGS)
+    if meant and meant.upper() != config.upper():
+        raise InputError(f"there is no configuration '{config}'; did you mean '{meant}'?")
     named = [located(files, name) for name in options.paths]
     start = snapshot = open_snapshot(options, paths=_workspaces(files, named))
     wanted = _files_meant(snapshot, named, options)
@@ -61,7 +64,10 @@ def add(options: Namespace, console: Console) -> int:
     if not lines:
         what = listing(map(start.name, sorted(wanted))) if wanted else "any CUDA source"
         where = f" in {config or 'Debug'}" if config or state is Device.DEBUG else ""
-        raise InputError(f"no project in {looked_in(start)} compiles {what}{where}, so {FLAGS[state]} was not added")
+        raise InputError(
+            f"no project in {looked_in(start)} compiles {what}{where}, so {FLAGS[state]} was not added. "
+            "If a switch turns it on, give that with -D."
+        )
     changes = {old: latest[old.path] for old in filter(None, map(start.files.read, latest))}
     if options.diff:
         show_diff(start, changes, console)

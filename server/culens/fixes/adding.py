@@ -55,7 +55,8 @@ def remedy(
     for change in _changes(build, lacking, FLAGS[state]):
         result = best_fix(proof, Goal.of(snapshot, change), proposals_for(snapshot, change))
         if isinstance(result, Fix):
-            return Remedy(build, fix=result)
+            title = f"{result.title} (with it, {result.risk})" if result.has_side_effects else result.title
+            return Remedy(build, fix=result._replace(title=title))
         reasons.append(result.reason)
     if reason := next(filter(None, reasons), ""):
         return Remedy(build, refusal=f"no edit could be proved. Of the best one tried: {reason}")
@@ -67,6 +68,8 @@ def _obstacle(compiles: Sequence[Compile], state: Device) -> str:
         name, meaning = os.path.basename(compile.sources[0]), compile.line.meaning
         if compile.device is Device.ERROR:
             return f"the compile of {name} fails as it is; see culens --check"
+        if state is Device.DEBUG and compile.optimised and compile.build_type.upper() != compile.config.upper():
+            return f"the project makes {compile.config} a {compile.build_type} build; see the rule forced-build-type"
         if meaning.suppression:
             return f"{name} gets {meaning.suppression[0][1]}, which throws it away"
         if state is Device.DEBUG and meaning.named("-dopt"):

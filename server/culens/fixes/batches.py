@@ -9,13 +9,12 @@ from typing import NamedTuple
 from culens.errors import Cancelled, InputError
 from culens.fixes.goals import Goal
 from culens.fixes.proof import Effect, Proof, Subject
-from culens.fixes.searching import Fix, Refusal, best_fix, by_path, proposals_for, risk_of, side_effects
+from culens.fixes.searching import Fix, Refusal, best_fix, by_path, proposals_for_own_files, risk_of, side_effects
 from culens.model.change import Change, Proposal, staying_without
 from culens.model.compile import Compile
 from culens.model.finding import Finding
 from culens.queries.snapshot import Snapshot
 from culens.rules.check import Bug
-from culens.rules.wanted import is_the_users_own
 from culens.text.edits import lines_of
 from culens.text.source import Edit
 from culens.workspace.projects import project_at
@@ -59,13 +58,8 @@ class Prover:
                 self._results |= {other.finding: self._results[first.finding] for other in others}
         return self._results
 
-    def _proposals(self, change: Change) -> Iterator[Proposal]:
-        for proposal in proposals_for(self.snapshot, change):
-            if all(is_the_users_own(self.snapshot, edit.span.path) for edit in proposal.edits):
-                yield proposal
-
     def _candidate(self, finding: Finding, change: Change, rank: int) -> _Candidate | None:
-        proposals = list(islice(self._proposals(change), rank + 2))
+        proposals = list(islice(proposals_for_own_files(self.snapshot, change), rank + 2))
         if not proposals:
             return None
         return _Candidate(finding, change, proposals[: rank + 1][-1], len(proposals) == 1)
@@ -83,7 +77,7 @@ class Prover:
         finding, change, _, _ = candidate
         with self._costing_only_the_fix(finding):
             self._results[finding] = best_fix(
-                self.proof, Goal.of(self.snapshot, change, finding), self._proposals(change)
+                self.proof, Goal.of(self.snapshot, change, finding), proposals_for_own_files(self.snapshot, change)
             )
 
     def _together(self, batch: Sequence[_Candidate]) -> None:
@@ -139,7 +133,7 @@ class Prover:
             parts = [others[: len(others) // 2], others[len(others) // 2 :]]
             result = self._results.get(first.finding)
             if isinstance(result, Fix) and result.edits != first.proposal.edits:
-                tried = [proposal.edits for proposal in self._proposals(first.change)]
+                tried = [proposal.edits for proposal in proposals_for_own_files(self.snapshot, first.change)]
                 if result.edits in tried:
                     rank = tried.index(result.edits)
                     parts = _independent([self._candidate(own.finding, own.change, rank) or own for own in others])

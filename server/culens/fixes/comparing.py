@@ -57,6 +57,7 @@ class Argument(NamedTuple):
     text: str
     guard: Guard
     is_input: bool = False
+    number: int = 0
 
 
 def differences(before: Outcome, after: Outcome) -> Iterator[Difference]:
@@ -87,7 +88,8 @@ def _in_a_command(tool: Tool, before: Predicted | None, after: Predicted | None)
     if after is None:
         yield Difference("is no longer built")
         return
-    if _failure(tool, after) > (_failure(tool, before) if before else 0):
+    fails_anew = _failure(tool, after) > (_failure(tool, before) if before else 0)
+    if fails_anew or (before and _worked(tool, before) and not _worked(tool, after)):
         yield Difference("fails", breaks=True)
     if before is None:
         yield Difference("is built too")
@@ -111,7 +113,7 @@ def _failure(tool: Tool, command: Predicted) -> int:
     """2 if it fails, 1 if that depends on what only a configure can decide, and else 0."""
     if tool not in (Tool.CUDA, Tool.DEVICE_LINK):
         return 2 * command.host_refuses
-    return 2 if command.line.device is Device.ERROR else int(command.line.may_fail())
+    return 2 if command.line.device is Device.ERROR else int(Device.ERROR in command.line.possible_states())
 
 
 def _worked(tool: Tool, command: Predicted) -> bool:
@@ -139,14 +141,17 @@ def line_info_of(line: CommandLine) -> int:
         return 0
     if line.device.has_lines or meaning.named(*DEBUG_OR_LINES):
         return 2
-    return int(any(argument.text in DEBUG_OR_LINES for argument in arguments_of(line)))
+    if not any(argument.text in DEBUG_OR_LINES for argument in arguments_of(line)):
+        return 0
+    deciding = CommandLine([flag for flag in line.flags if flag.text in DEBUG_OR_LINES])
+    return 2 if all(state.has_lines for state in deciding.possible_states()) else 1
 
 
 def _debris(tool: Tool, was: tuple[Argument, ...], gained: list[Argument]) -> Iterator[Difference]:
     """What a tool would stumble over, though its name is not among those that are known to fail."""
     pieces = {piece for argument in was for piece in re.split(r"[\s;]", argument.text)}
     is_host = tool not in (Tool.CUDA, Tool.DEVICE_LINK)
-    for text, _, is_input in gained:
+    for text, _, is_input, _ in gained:
         is_stray = is_input and not is_host and text not in pieces and text.isascii()
         if is_stray or "$<" in text or (is_host and text in DEVICE_FLAGS):
             yield Difference(f"is given '{text}'", breaks=True)
@@ -195,6 +200,9 @@ def _parsed(flags: tuple[tuple[str, Guard], ...]) -> tuple[Argument, ...]:
             found.append(Argument(f"{name}={value}", guard))
         else:
             found.append(Argument(name + value, guard, is_input=not name))
+    unknown = [at for at, argument in enumerate(found) if not argument.text.isascii()]
+    for count, at in enumerate(unknown):  # two that look alike need not be
+        found[at] = found[at]._replace(number=sum(found[other].text == found[at].text for other in unknown[:count]))
     return tuple(found)
 
 

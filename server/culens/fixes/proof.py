@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -104,13 +105,14 @@ class Proof:
                 return Verdict(missed)
         if verdict := self._by_the_rules(afters, goals):
             return verdict
-        comparison = _Comparison(self)
+        comparison, retired = _Comparison(self), {goal.change.retires for goal in goals}
         for view, (before, after) in enumerate(zip(self.views, afters, strict=True)):
             own = [goal.change for goal in goals if goal.view == view]
             for project in _affected(before, edited, own):
                 compiles = [compile for change in own if change.project == project.path for compile in change.compiles]
-                variants = list(dict.fromkeys(compile.variant for compile in compiles))
-                trials = _without(project.trials(before, variants, edited), {goal.change.retires for goal in goals})
+                meant = dict.fromkeys(Trial(compile.variant, compile.config) for compile in compiles)
+                variants = list(dict.fromkeys(trial.variant for trial in meant))
+                trials = _without(chain(meant, project.trials(before, variants, edited)), retired)
                 if objection := comparison.compare(project, trials, before, after):
                     return Verdict(objection)
         effects = list(comparison.effects.values())
@@ -139,7 +141,7 @@ class Proof:
             had, has = _alarms(before), _alarms(after)
             more = Counter(map(_identity, has)) - Counter(map(_identity, had))
             if new := _changed([finding for finding in has if _identity(finding) in more], had):
-                return Verdict(f"{new[0].rule} is then reported", NextFault(new[0], after, view, True))
+                return Verdict(f"it causes this: {new[0].message.rstrip('.')}", NextFault(new[0], after, view, True))
         fixed = Counter(_identity(goal.finding) for goal in goals if goal.finding)
         for rule in dict.fromkeys(rule for rule, _, _ in fixed):
             had, has = findings_of(self.snapshot, rule), findings_of(afters[0], rule)

@@ -10,6 +10,7 @@ from culens.fixes.goals import Goal
 from culens.fixes.proof import Effect, NextFault, Proof, Texts, Verdict
 from culens.model.change import Change, Proposal
 from culens.queries.snapshot import Snapshot
+from culens.rules.wanted import is_the_users_own
 from culens.text.edits import edited_texts, edits_between, overlap
 from culens.text.source import Edit
 from culens.text.spelling import listing, uncapitalised
@@ -24,6 +25,8 @@ class Fix(NamedTuple):
     goal: Goal
     risk: str = ""
     """The first thing, other than debug info, that it changes in a command that worked."""
+    has_side_effects: bool = False
+    """That is something which nobody asked for."""
 
     @property
     def safe(self) -> bool:
@@ -44,6 +47,13 @@ def proposals_for(snapshot: Snapshot, change: Change) -> Iterator[Proposal]:
         if edits and edits not in seen and not overlap(edits):
             seen.add(edits)
             yield proposal._replace(edits=edits)
+
+
+def proposals_for_own_files(snapshot: Snapshot, change: Change) -> Iterator[Proposal]:
+    """Less those that edit vendored or excluded files."""
+    for proposal in proposals_for(snapshot, change):
+        if all(is_the_users_own(snapshot, edit.span.path) for edit in proposal.edits):
+            yield proposal
 
 
 def _laid_out(snapshot: Snapshot, edits: Sequence[Edit]) -> tuple[Edit, ...]:
@@ -102,11 +112,11 @@ def best_fix(proof: Proof, goal: Goal, proposals: Iterable[Proposal]) -> Fix | R
             break
     if not passed:
         return Refusal(objections[0] if objections else "")
-    _, attempt, verdict = min(passed, key=lambda entry: entry[0])
+    (has_side_effects, _), attempt, verdict = min(passed, key=lambda entry: entry[0])
     first, *others = attempt.steps
     title = "; ".join((first.title, *(uncapitalised(step.title) for step in others if step.title != first.title)))
     edits = _as_one_step(proof.snapshot, attempt.texts) if others else first.edits
-    return Fix(title, edits, attempt.goals[0], risk_of(verdict.effects, attempt.goals))
+    return Fix(title, edits, attempt.goals[0], risk_of(verdict.effects, attempt.goals), has_side_effects)
 
 
 def _judged(proof: Proof, attempts: Iterator[_Attempt]) -> Iterator[tuple[_Attempt, Verdict]]:
@@ -128,7 +138,7 @@ def _going_on(attempt: _Attempt, fault: NextFault) -> Iterator[_Attempt]:
     for preferred in fault.finding.changes[:1]:
         for change in dict.fromkeys((preferred.as_follow_up(), preferred)):
             goal = Goal.of(fault.snapshot, change, view=fault.view)
-            for proposal in proposals_for(fault.snapshot, change):
+            for proposal in proposals_for_own_files(fault.snapshot, change):
                 texts = {**attempt.texts, **by_path(proposal.edits)}
                 yield _Attempt((*attempt.steps, proposal), texts, (*map(Goal.yielding, attempt.goals), goal))
 

@@ -43,6 +43,8 @@ class Variant(NamedTuple):
     """One build tree holds all configurations."""
     build_dir: str = ""
     toolkit: Version = ()
+    on_any_machine: bool = False
+    """The processor, the compilers' versions and the environment count as unknown."""
 
     @property
     def label(self) -> str:

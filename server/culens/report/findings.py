@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from culens import limits
+from culens.discovery.layout import layout
 from culens.fixes.offering import FindingWithFixes, is_fixed_automatically
 from culens.model.finding import Finding, Severity
 from culens.queries.snapshot import Snapshot
 from culens.report.terminal import Style, printable, without_controls
 from culens.text.edits import edited_texts
+from culens.text.paths import is_under, shown
 from culens.text.source import Source, Span
 
 if TYPE_CHECKING:
@@ -128,7 +130,9 @@ def preview(snapshot: Snapshot, fix: "Fix", here: Source | None, style: Style) -
 def patch(snapshot: Snapshot, old: Source, new: Source) -> Iterator[str]:
     """A unified diff that `patch -p1` and `git apply` take. To them, a byte order mark is part of the first line."""
     mark = "\ufeff" if snapshot.files.head(old.path, len(BOM_UTF8)) == BOM_UTF8 else ""
-    name = printable(snapshot.name(old.path))
+    # Neither follows a path upwards. For a file outside the working folder, the patch starts at the folder checked.
+    start = next((top for top in (snapshot.base, *layout(snapshot).tops) if is_under(old.path, top)), snapshot.base)
+    name = printable(shown(old.path, start))
     return _diff(name + "\t" if " " in name else name, mark + old.text, mark + new.text, context=3)
 
 

@@ -110,12 +110,12 @@ class CommandLine:
         worlds = product(*((condition, -condition) for condition in conditions))
         return {self._given(frozenset(world), compiler, toolkit).device for world in worlds}
 
-    def may_fail(self) -> bool:
-        """Whether it fails for any way in which the undecided conditions go."""
+    def possible_states(self) -> set[Device]:
+        """One for each way in which the undecided conditions can go."""
         guards = [flag.guard for flag in self.flags if flag.guard]
-        if self.device is Device.ERROR or not guards:
-            return self.device is Device.ERROR
-        return Device.ERROR in self._states(guards, self.meaning.compiler, self.meaning.toolkit)
+        if self.device is not Device.UNKNOWN and (self.device is Device.ERROR or not guards):
+            return {self.device}
+        return self._states(guards, self.meaning.compiler, self.meaning.toolkit)
 
     def certain_full_debug(self) -> list[Flag]:
         """Each `-G` that turns device optimisation off, whichever way the undecided conditions go."""

@@ -138,6 +138,8 @@ class Meaning:
             return True
         if self.named("-dlto", "-lto") and self.named("-gencode", "-code"):  # it wants code=lto_* instead
             return True
+        if self.named("-code") and not self.named("-arch") and "" not in self.arguments:
+            return True
         return bool(self.full_debug) and self.refuses_full_debug
 
     @property

@@ -14,12 +14,13 @@ _FOR_PROFILING = ("RelWithDebInfo", "Release")
 
 
 def build_in_use(snapshot: Snapshot, project: Project, config: str) -> Build:
-    """The leading one, of this configuration if one is given. With no build tree, it is what the user asked for."""
+    """The leading one. A configuration that no tree has is set up like it; with no tree, as the user asked."""
     settings, first = snapshot.settings, project.first_build(snapshot)
-    candidates = [] if settings.preset else _configured(snapshot, project)
+    candidates = configured = [] if settings.preset else _configured(snapshot, project)
     chosen = config or settings.leading_config or project.asked_config(snapshot)
     if chosen:
-        candidates += project.shown_builds(snapshot)
+        like_the_leading_one = [project.build(snapshot, build.variant, chosen) for build in configured[:1]]
+        candidates = [*configured, *like_the_leading_one, *project.shown_builds(snapshot)]
         candidates = [build for build in candidates if build.config.upper() == chosen.upper()]
     if build := next((build for build in candidates if build.compiles), None):
         return build

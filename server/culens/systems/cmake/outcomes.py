@@ -46,7 +46,7 @@ def outcome(snapshot: Snapshot, root: str, trial: Trial) -> Outcome:
     return rest.replace(
         commands=MappingProxyType(commands),
         errors=(*rest.errors, *_empty_arguments(generator.flags), *unknown),
-        refused=is_refused,
+        refused=is_refused or (evaluation.variant.on_any_machine and evaluation.out_of_steps),
         cost=evaluation.steps // len(USUAL_CONFIGS) + limits.COMMANDS_PER_COMPILE * len(evaluation.all_targets),
     )
 
@@ -147,7 +147,7 @@ def _apart_from_commands(snapshot: Snapshot, root: str, variant: Variant, config
         commands={},
         settings=MappingProxyType(_settings(evaluation)),
         unfollowed=tuple(unfollowed),
-        errors=(*errors, *_misused_expressions(evaluation)),
+        errors=(*errors, *_misused_expressions(evaluation), *_links_to_nothing(evaluation)),
         is_cut_short=evaluation.out_of_steps or bool(evaluation.bugs),
     )
 
@@ -177,6 +177,15 @@ def _settings(evaluation: Evaluation) -> dict[tuple[str, str], Mapping[str, str]
             name = os.path.relpath(path, folder)
             settings["source", f"{name} in {folder}"] = _of_properties(properties)
     return settings
+
+
+def _links_to_nothing(evaluation: Evaluation) -> Iterator[str]:
+    """A name with `::` must be a target. A package is taken to have those that begin with its name."""
+    packages = {name.upper().removesuffix("TOOLKIT") for name in evaluation.packages}
+    entries = {entry for target in evaluation.all_targets for entry in target.properties.get("LINK_LIBRARIES", ())}
+    for name, package in {found for entry in entries for found in re.findall(r"(([\w-]+)::[\w:.-]+)", entry)}:
+        if package.upper() not in packages and not evaluation.targets_named(name):
+            yield f"target {name} does not exist"
 
 
 def _misused_expressions(evaluation: Evaluation) -> set[str]:

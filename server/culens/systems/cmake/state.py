@@ -31,6 +31,7 @@ _MACHINE_VARIABLE = lazy(
     r"CMAKE_(?:(?:C|CXX|Fortran|HIP|ASM)_(?:COMPILER_VERSION|IMPLICIT_\w+|COMPILE_FEATURES)|CUDA_IMPLICIT_\w+"
     r"|CUDA_ARCHITECTURES_(?:ALL|ALL_MAJOR|NATIVE)|CUDA_TOOLKIT_\w+|(?:HOST_)?SYSTEM(?:_VERSION)?|AR|LINKER|ROOT)$"
 )
+_READ_BY_CMAKE = ("CC", "CXX", "CUDACXX", "CUDAARCHS", "CFLAGS", "CXXFLAGS", "CUDAFLAGS")
 _CMAKE_VERSION_PARTS = ("CMAKE_MAJOR_VERSION", "CMAKE_MINOR_VERSION", "CMAKE_PATCH_VERSION")
 _POLICIES = {54: (3, 1), 69: (3, 9), 76: (3, 13), 77: (3, 13), 104: (3, 18), 124: (3, 21), 126: (3, 21), 146: (3, 27)}
 
@@ -117,6 +118,8 @@ class State:
         named = re.search(r"(?i)cuda[-/]v?(\d+\.\d+)", location)
         on_path = not is_certain(location) or re.fullmatch(r"|nvcc|/usr/local/cuda/?(?:bin/nvcc)?", location)
         found = parse_version(named[1]) if named else ()
+        if self.result.variant.on_any_machine:
+            return ()
         self.result.toolkit = self.result.variant.toolkit or (self.host.toolkit() if on_path else found)
         return self.result.toolkit
 
@@ -129,6 +132,8 @@ class State:
 
     def getenv(self, name: str) -> str | None:
         value = self.environment.get(name)
+        if value is None and self.result.variant.on_any_machine and name not in _READ_BY_CMAKE:
+            value = self.environment[name] = self.uncertainty.harmless()
         return self.host.files.getenv(name) if value is None else value
 
     def set(self, name: str, value: str | None) -> None:

@@ -59,6 +59,9 @@ class _Chooser:
             system, compiler = ("Linux", "g++") if SYSTEM == "Windows" else ("Windows", "cl")
             defines = ("CMAKE_SYSTEM_NAME", system), ("CMAKE_CXX_COMPILER", compiler)
             self._add(Trial(self.variant, "", defines, label=f"{system} as the platform"))
+        if any(source.derived(_asks_about_the_machine) for source in evaluations[0].sources.values()):
+            anywhere = self.variant._replace(on_any_machine=True, toolkit=())
+            self._add(Trial(anywhere, "", label="another processor, compiler version or environment"))
         asked = request(self.snapshot, self.root).variant
         if self.variant.cuda_switches and not self.variant.switch:
             self._add(Trial(asked, "", label="CUDA turned off"))
@@ -110,6 +113,12 @@ class _Chooser:
 
 def _tests_the_platform(source: Source) -> bool:
     return re.search(r"\b(?:WIN32|MSVC|UNIX|LINUX|CMAKE_SYSTEM_NAME|PLATFORM_ID)\b", source.text) is not None
+
+
+def _asks_about_the_machine(source: Source) -> bool:
+    return (
+        re.search(r"ENV\{|_PROCESSOR|(?:COMPILER|CUDA|Toolkit)_VERSION|(?:C|CXX)_COMPILER_ID", source.text) is not None
+    )
 
 
 def _own_flags() -> tuple[Define, ...]:

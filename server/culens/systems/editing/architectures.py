@@ -41,6 +41,9 @@ def drop(change: DropArchitectures, removals: Callable[[Sequence[Span]], Iterato
     written = [_words_of(refused) for refused in change.refused]
     if _others_remain(change.refused[0]) and all(written):
         yield from map(change.by, removals([word for words in written for word in words]))
+    if len(change.refused) > 1 and any(refused.option.name != "-gencode" for refused in change.refused):
+        together = [_renumbered(refused) for refused in change.refused]  # -arch and -code need each other
+        yield change.by([edit for _, edits in together for edit in edits], f"Build for {together[0][0]} instead")
     for at in reversed(range(len(written))):
         nearest, renumbered = _renumbered(change.refused[at])
         others = written[:at] + written[at + 1 :]

@@ -42,6 +42,8 @@ def start(run: Interpreter) -> None:
     """What is set before the first line runs."""
     root, variant = run.result.root, run.result.variant
     processor = os.uname().machine if hasattr(os, "uname") else "AMD64"
+    if variant.on_any_machine:
+        processor = run.uncertainty.harmless()
     run.variables.update(
         {name: "1" for switch in _SYSTEM_SWITCHES for name in (switch, "CMAKE_HOST_" + switch)},
         CMAKE_SOURCE_DIR=slashed(root.source_dir),
@@ -181,7 +183,8 @@ def _detect_host_compiler(run: Interpreter, language: str) -> None:
     else:
         identity = _HOST_COMPILER
     run.cache.setdefault(f"CMAKE_{language}_COMPILER", named or ("/usr/bin/cc" if language == "C" else "/usr/bin/c++"))
-    run.variables[f"CMAKE_{language}_COMPILER_ID"] = identity
+    is_unknown = run.result.variant.on_any_machine
+    run.variables[f"CMAKE_{language}_COMPILER_ID"] = run.uncertainty.harmless() if is_unknown else identity
     if identity == "GNU":
         run.variables["CMAKE_COMPILER_IS_GNUCC" if language == "C" else "CMAKE_COMPILER_IS_GNUCXX"] = "1"
     elif identity == "MSVC":

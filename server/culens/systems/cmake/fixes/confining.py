@@ -16,6 +16,7 @@ from culens.systems.cmake.fixes.relocation import placements_like
 from culens.systems.cmake.fixes.removing import does_nothing, moves, remove, without
 from culens.systems.cmake.syntax import Command, command_of
 from culens.systems.cmake.traces import CMakeTrace
+from culens.text.edits import edited_texts
 from culens.text.source import Edit, Span
 
 _EVALUATING_CHANNELS = (OPTIONS, SOURCE_OPTIONS, SOURCE_FLAGS, FINDCUDA_OPTIONS, "CUDA_NVCC_FLAGS")
@@ -54,6 +55,23 @@ def confine(trace: CMakeTrace, wanted: Confinement) -> Iterator[list[Edit]]:
         yield from chain(in_place, moved, under_an_if, _by_the_variable(trace, command, wanted))
     else:
         yield from chain(in_place, under_an_if, moved, _by_the_variable(trace, command, wanted))
+
+
+def only_if(test: str, trace: CMakeTrace, wanted: Confinement, out_of: Condition) -> Iterator[list[Edit]]:
+    """Where a test holds, the flag stays out of some builds, or out of all. Elsewhere nothing changes."""
+    command = command_of(wanted.words[0])
+    if command is None:
+        return
+    if not out_of.expression:
+        yield from _under_an_if(trace, command, wanted._replace(when=Condition("", test).negated()))
+        return
+    for way in confine(trace, wanted._replace(when=out_of.negated())):
+        text = edited_texts(way)[command.source].text if all(e.span.source is command.source for e in way) else ""
+        before, after = command.source.text[: command.start], command.source.text[command.end :]
+        if text.startswith(before) and text.endswith(after) and (own := text[len(before) : len(text) - len(after)]):
+            lines = [line.removeprefix(command.span.indentation) for line in own.splitlines()]
+            yield [edits.replace(command.span, edits.conditional(test, lines, command, [command.span.text]))]
+            return
 
 
 def _either(wanted: Confinement, compile: CMakeCompile) -> str:

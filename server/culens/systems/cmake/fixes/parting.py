@@ -1,6 +1,7 @@
 """Keeps -G and a flag that does not go with it out of each other's compiles."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from culens.model.change import KeepOptionOut, KeepOut, KeepToDebug, Proposal
 from culens.model.compile import Compile
@@ -10,8 +11,16 @@ from culens.systems.cmake.compiles import CMakeCompile, only_cmake
 from culens.systems.cmake.evaluated import EvaluatedProject
 from culens.systems.cmake.fixes import edits
 from culens.systems.cmake.fixes.choosing import by_configuration, switches_over, telling_apart
-from culens.systems.cmake.fixes.conditions import IN_DEBUG, Condition, in_configs
-from culens.systems.cmake.fixes.confining import Confinement, confine
+from culens.systems.cmake.fixes.conditions import (
+    ALWAYS,
+    IN_DEBUG,
+    Condition,
+    branches_around,
+    in_configs,
+    joined_tests,
+    test_of,
+)
+from culens.systems.cmake.fixes.confining import Confinement, confine, only_if
 from culens.systems.cmake.fixes.placing import Addition, Placer
 from culens.systems.cmake.fixes.removing import removals
 from culens.systems.cmake.traces import CMakeTrace, trace_any_word
@@ -40,23 +49,48 @@ def _conditions(compiles: Sequence[Compile], others: Sequence[Compile], switches
     return [condition for condition in dict.fromkeys(found) if condition.expression]
 
 
-def keep_out(project: EvaluatedProject, change: KeepOut) -> Iterator[Proposal]:
-    word, trace = change.word, project.trace_of(change.word)
+def _apart(
+    project: EvaluatedProject, change: KeepOut | KeepOptionOut, trace: CMakeTrace, wanted: Confinement
+) -> Iterator[tuple[Condition, list[Edit]]]:
+    """Keeps a flag out of the change's compiles. Each way comes with the condition that picks those out."""
+    keeping = (
+        change.keeping if isinstance(change, KeepOut) else [c for c in trace.compiles if not c.line.meaning.full_debug]
+    )
     clashing = {(compile.build_key, compile.target) for compile in change.compiles}
-    # No condition tells the sources of one target apart, so those without -G get the flag back one by one.
-    beside = only_cmake(compile for compile in change.keeping if (compile.build_key, compile.target) in clashing)
-    others = [compile for compile in change.keeping if (compile.build_key, compile.target) not in clashing]
-    given_back: list[Edit] = []
+    # No condition tells the sources of one target apart, so those without -G get the flag back.
+    beside = only_cmake(compile for compile in keeping if (compile.build_key, compile.target) in clashing)
+    others = [compile for compile in keeping if (compile.build_key, compile.target) not in clashing]
+    giving_back: list[list[Edit]] = [[]]
     if beside:
         origin = trace.stores[0].write.site if trace.stores else None
-        placer = Placer([Addition(word.text, by_configuration(beside, list(project.compiles())))], beside, origin)
-        given_back = next((placement.edits() for placement in placer.in_sources()), [])
-        if not given_back:
-            return
-    for when in _conditions(change.compiles, others, _switches_between(project, change.debug, trace)):
-        title = f"Keep {word.text} out of {when.config}" if when.config and not beside else ""
-        for way in confine(trace, Confinement([word], when.negated(), word.text)):
-            yield change.by([*way, *given_back], title)
+        placer = Placer([Addition(wanted.flag, by_configuration(beside, list(project.compiles())))], beside, origin)
+        left_out = {source for compile in change.compiles for source in compile.sources}
+        giving_back = [placement.edits() for placement in placer.in_sources_but(left_out)]
+    conditions = _conditions(change.compiles, others, _switches_between(project, change.debug, trace))
+    tests = _tests_over(project, change.debug, trace)
+    for given_back, when in product(giving_back, conditions):
+        ways = confine(trace, wanted._replace(when=when.negated()))
+        yield from ((ALWAYS if beside else when, [*way, *given_back]) for way in ways)
+    if tests and not beside:
+        in_its_configs = by_configuration(change.compiles, others)
+        yield from ((ALWAYS, way) for way in only_if(tests, trace, wanted, in_its_configs))
+
+
+def _tests_over(project: EvaluatedProject, debug: Flag, other: CMakeTrace) -> str:
+    """Those that the -G stands under and the other flag does not, apart from tests of the build type."""
+    stores = project.trace_of(debug.span).stores if debug.span else ()
+    shared = branches_around(other.stores[0].write.site) if other.stores else []
+    tests = [
+        test_of(*branch) for store in stores[:1] for branch in branches_around(store.write.site) if branch not in shared
+    ]
+    tests = [test for test in tests if "CMAKE_BUILD_TYPE" not in test]
+    return joined_tests("AND", tests) if tests else ""
+
+
+def keep_out(project: EvaluatedProject, change: KeepOut) -> Iterator[Proposal]:
+    word = change.word
+    for when, way in _apart(project, change, project.trace_of(word), Confinement([word], ALWAYS, word.text)):
+        yield change.by(way, f"Keep {word.text} out of {when.config}" if when.config else "")
 
 
 def keep_option_out(project: EvaluatedProject, change: KeepOptionOut, editor: FlagEditor) -> Iterator[list[Edit]]:
@@ -73,12 +107,12 @@ def keep_option_out(project: EvaluatedProject, change: KeepOptionOut, editor: Fl
     if not words or argument.span is None:
         return
     trace = trace_any_word(project.snapshot, project.root, argument.span)
-    others = [compile for compile in trace.compiles if not compile.line.meaning.full_debug]
-    if not others:
+    if all(compile.line.meaning.full_debug for compile in trace.compiles):
         yield from removals(words)
     flag = f"{option.name}={change.passed}" if change.passed else argument.text
-    for when in _conditions(compiles, others, _switches_between(project, change.debug, trace)):
-        yield from confine(trace, Confinement(words, when.negated(), flag, stands_alone=stands_alone))
+    yield from (
+        way for _, way in _apart(project, change, trace, Confinement(words, ALWAYS, flag, stands_alone=stands_alone))
+    )
 
 
 def _without_ipo(compiles: Sequence[CMakeCompile]) -> Iterator[list[Edit]]:

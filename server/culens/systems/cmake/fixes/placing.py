@@ -1,7 +1,8 @@
 """The places where a flag can be given to a directory, to targets, to sources or to a custom command."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from culens import limits
@@ -224,6 +225,23 @@ class Placer:
         command = site.command
         if self.kind is Kind.NATIVE and (names := sources_named_by(command)):
             yield self._after(site, "the options of the source", self.to_sources(names, command))
+
+    def in_sources_but(self, left_out: Collection[str]) -> Iterator[Placement]:
+        """The compiles are all the other sources of their targets. Many are not listed, so that none is forgotten."""
+        count = len({source for compile in self.compiles for source in compile.sources})
+        if count > limits.SOURCES_LISTED and len(self.declared) == 1 and self.kind is Kind.NATIVE:
+            site, name = outside_calls(self.first.site), f"{self.first.target}_others"
+            unwanted = "|".join(re.sub(r"[^\w-]", "[\\g<0>]", os.path.basename(path)) for path in sorted(left_out))
+            last = site._replace(command=parse(site.command.source).commands[-1])
+            for at in dict.fromkeys((site, at_end_of_blocks(last))):
+                lines = [
+                    edits.call("get_target_property", f"{name} {self.first.target} SOURCES", at.command),
+                    edits.call("list", f'FILTER {name} INCLUDE REGEX "[.]cu$"', at.command),
+                    edits.call("list", f'FILTER {name} EXCLUDE REGEX "(^|/)({unwanted})$"', at.command),
+                    *self.to_sources([f"${{{name}}}"], at.command),
+                ]
+                yield self._after(at, "", lines)
+        yield from self.in_sources()
 
     def in_sources(self) -> Iterator[Placement]:
         """After their targets; or else at the end of the file, past anything that would discard the flags."""

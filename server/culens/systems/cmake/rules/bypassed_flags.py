@@ -61,7 +61,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             if not missed or not all(c.line.lacks("-lineinfo") and not c.line.watched() for c, _ in calls):
                 continue
             (first, flag), program = missed[0], program_of(command)
-            configs = listing(compile.config for compile, _ in missed if compile.variant == first.variant)
+            configs = listing(c.config for c, other in missed if c.variant == first.variant and other.text == flag.text)
             message = (
                 f"This calls nvcc without the {flag.text} that targets get in "
                 f"{wording.with_variant(configs, first.variant)}. "
