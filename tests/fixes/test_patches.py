@@ -47,6 +47,10 @@ SAFELY = {
         "add_compile_options(--lineinfo)\n" + DEBUG + LIBRARY,
         "add_compile_options($<$<NOT:$<CONFIG:Debug>>:-lineinfo>)\n" + DEBUG + LIBRARY,
     ),
+    "so is a warning that the first one hid": (
+        "add_compile_options(-lineinfo)\n" + DEBUG + "add_library(t kernel.cu host.cpp)\n",
+        "add_compile_options($<$<AND:$<NOT:$<CONFIG:Debug>>,$<COMPILE_LANGUAGE:CUDA>>:-lineinfo>)\n" + DEBUG + "add_library(t kernel.cu host.cpp)\n",
+    ),
     "a target that a variant lacks": (
         'option(W "" ON)\nfunction(lib n)\n  if(W)\n    add_library(${n} kernel.cu)\n  endif()\nendfunction()\nlib(t)\n'
         "add_executable(app main.cu)\ntarget_compile_options(app PRIVATE -lineinfo)\ntarget_link_libraries(app t)\n",

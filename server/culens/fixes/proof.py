@@ -139,13 +139,14 @@ class Proof:
         """No error or warning may be new, whichever rules the user has chosen; and those to be fixed must be gone."""
         for view, (before, after) in enumerate(zip(self.views, afters, strict=True)):
             had, has = _alarms(before), _alarms(after)
-            more = Counter(map(_identity, has)) - Counter(map(_identity, had))
+            # A word shows one warning. Another that was behind it is new to the user.
+            more = (_count(has) - _count(had)) | (_count(_first_of_each_word(has)) - _count(_first_of_each_word(had)))
             if new := _changed([finding for finding in has if _identity(finding) in more], had):
                 return Verdict(f"it causes this: {new[0].message.rstrip('.')}", NextFault(new[0], after, view, True))
         fixed = Counter(_identity(goal.finding) for goal in goals if goal.finding)
         for rule in dict.fromkeys(rule for rule, _, _ in fixed):
             had, has = findings_of(self.snapshot, rule), findings_of(afters[0], rule)
-            stay = fixed - (Counter(map(_identity, had)) - Counter(map(_identity, has)))
+            stay = fixed - (_count(had) - _count(has))
             if left := [finding for finding in has if _identity(finding) in stay]:
                 said = set(map(_gist, had))
                 partly_mended = [finding for finding in left if _gist(finding) not in said]
@@ -182,6 +183,14 @@ def _under_every_name(snapshot: Snapshot, texts: Texts) -> Texts:
 def _identity(finding: Finding) -> tuple[str, str, str]:
     """Stays the same when its word moves within the file."""
     return finding.rule, finding.span.path, finding.span.text
+
+
+def _count(findings: Iterable[Finding]) -> Counter[tuple[str, str, str]]:
+    return Counter(map(_identity, findings))
+
+
+def _first_of_each_word(findings: Sequence[Finding]) -> Iterable[Finding]:
+    return {(finding.span.path, finding.span.start): finding for finding in reversed(findings)}.values()
 
 
 def _gist(finding: Finding) -> str:
