@@ -5,7 +5,7 @@ import real_commands
 
 from culens.fixes.goals import Goal
 from culens.fixes.proof import Proof
-from culens.model.change import Change
+from culens.model.change import Change, reaching
 from culens.text.source import Source
 from culens.workspace.compiles import asked_compiles
 
@@ -14,7 +14,7 @@ FOR_CUDA = "$<$<COMPILE_LANGUAGE:CUDA>:{}>"
 LINES = FOR_CUDA.format("-lineinfo")
 
 
-def judge(folder, text, **settings):
+def judge(folder, text, aims=(), **settings):
     """`[[old|new]]` in the text is the edit. The new texts are left in the folder."""
     sides = ["".join(part.split("|")[side] if at % 2 else part for at, part in enumerate(text.replace("]]", "[[").split("[[")))
              for side in (0, 1)]  # fmt: skip
@@ -22,7 +22,7 @@ def judge(folder, text, **settings):
     after = {name: (folder / name).read_text() for name in names if (folder.cmake(sides[1]) / name).exists()}
     snapshot = folder.cmake(sides[0]).snapshot(**settings)
     texts = {str(folder / name): Source(str(folder / name), new) for name, new in after.items()}
-    verdict = Proof(snapshot).judge(texts, [Goal.of(snapshot, Change(title="", compiles=asked_compiles(snapshot)))])
+    verdict = Proof(snapshot).judge(texts, [Goal(Change(title="", compiles=asked_compiles(snapshot)), aims)])
     folder.cmake(sides[1])
     return verdict
 
@@ -142,6 +142,13 @@ REFUSED = {
 @pytest.mark.parametrize(("text", "words"), REFUSED.values(), ids=REFUSED)
 def test_refused(folder, text, words):
     assert words in judge(folder, text, ignore=["device-debug-in-release"]).objection
+
+
+def test_debug_keeps_its_flag_where_no_rule_looks(folder):
+    swap = 'string(APPEND CMAKE_CUDA_FLAGS_DEBUG " [[-G|-lineinfo]]")'
+    text = LIBRARY + under("MSVC", swap)
+    assert judge(folder, text).objection == ""
+    assert "loses -G in Debug" in judge(folder, text, aims=[reaching("-G", [])]).objection
 
 
 OPTIONS = "[[|target_compile_options(u PRIVATE -w)]]"
