@@ -10,8 +10,17 @@ from harness import HEADER, checked
 LIBRARY = "add_library(t kernel.cu)\n"
 LINES = "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>"
 DEBUG = 'string(APPEND CMAKE_CUDA_FLAGS_DEBUG " -G")\n'
+EITHER = (
+    'option(D "" OFF)\nif(D)\n  add_compile_options(-G)\nelse()\n'
+    "  add_compile_options($<IF:$<CONFIG:Debug>,-G,-lineinfo>)\nendif()\n" + LIBRARY
+)
 
 SAFELY = {
+    "a misspelt flag goes if the right one is given": (EITHER + "target_compile_options(t PRIVATE --lineinfo)\n", EITHER),
+    "it is mended if the right one is given only to some": (
+        LIBRARY + "target_compile_options(t PRIVATE $<$<CONFIG:Release>:-lineinfo> --lineinfo)\n",
+        LIBRARY + "target_compile_options(t PRIVATE $<$<CONFIG:Release>:-lineinfo> -lineinfo)\n",
+    ),
     "one flag is revived, and not its variable": (
         'function(f)\n  string(APPEND CMAKE_CUDA_FLAGS " -w -lineinfo")\nendfunction()\nf()\n' + LIBRARY,
         f'function(f)\n  string(APPEND CMAKE_CUDA_FLAGS " -w")\n  add_compile_options({LINES})\nendfunction()\nf()\n' + LIBRARY,
@@ -68,6 +77,10 @@ SAFELY = {
 QUOTED = r"-gencode=arch=compute_{0},code=\\\"sm_{0},compute_{0}\\\""
 WITHOUT_DEFAULT = "set(CMAKE_CUDA_ARCHITECTURES OFF)\n"
 UNSAFELY = {
+    "-G goes if every build has lines without it": (
+        EITHER + "target_compile_options(t PRIVATE $<$<CONFIG:Release>:-G>)\n",
+        EITHER,
+    ),
     "a quoted -gencode goes whole": (
         f'string(APPEND CMAKE_CUDA_FLAGS " {QUOTED.format(70)} -w")\nstring(APPEND CMAKE_CUDA_FLAGS " {QUOTED.format(80)}")\n{LIBRARY}',
         f'string(APPEND CMAKE_CUDA_FLAGS " -w")\nstring(APPEND CMAKE_CUDA_FLAGS " {QUOTED.format(80)}")\n{LIBRARY}',
@@ -122,6 +135,15 @@ def test_one_cause_gives_one_finding_and_one_edit(folder):
     assert (finding.span.text, len(fix.edits), fix.safe) == ("library0", 1, True)
     folder.fix(unsafe=False)
     assert set(folder.states().values()) == {"lines"} == {folder.really_built("Release")}
+
+
+def test_many_misplaced_flags_over_one_lineinfo_are_each_removed(folder):
+    libraries = "".join(f"add_library(t{number} kernel.cu)\n" for number in range(5))
+    faults = "".join(f"target_compile_options(t{number} PRIVATE $<$<CONFIG:Release>:-G>)\n" for number in range(5))
+    folder.cmake(EITHER + libraries + faults)
+    assert [refusal for _, _, refusal in checked(folder.snapshot()) if refusal] == []
+    folder.fix(unsafe=True)
+    assert (folder / "CMakeLists.txt").read_text() == HEADER + EITHER + libraries
 
 
 def test_a_silenced_library_hides_no_other_and_is_left_alone(folder):

@@ -113,9 +113,9 @@ def best_fix(proof: Proof, goal: Goal, proposals: Iterable[Proposal]) -> Fix | R
     if not passed:
         return Refusal(objections[0] if objections else "")
     (has_side_effects, _), attempt, verdict = min(passed, key=lambda entry: entry[0])
-    first, *others = attempt.steps
-    title = "; ".join((first.title, *(uncapitalised(step.title) for step in others if step.title != first.title)))
-    edits = _as_one_step(proof.snapshot, attempt.texts) if others else first.edits
+    first, *others = dict.fromkeys(step.title for step in attempt.steps)
+    title = "; ".join((first, *map(uncapitalised, others)))
+    edits = attempt.steps[0].edits if len(attempt.steps) == 1 else _as_one_step(proof.snapshot, attempt.texts)
     return Fix(title, edits, attempt.goals[0], risk_of(verdict.effects, attempt.goals), has_side_effects)
 
 

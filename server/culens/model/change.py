@@ -75,6 +75,9 @@ class Respell(Change):
     word: Span
     spelling: str
 
+    def aims(self, judged: Sequence[Compile]) -> list[Aim]:
+        return [Aim(self.spelling, self.compiles)] if self.spelling == "-lineinfo" else []
+
 
 class RemoveFlag(Change):
     word: Span

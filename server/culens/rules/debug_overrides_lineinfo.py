@@ -21,6 +21,7 @@ target_compile_options(kernels PRIVATE $<$<NOT:$<CONFIG:Debug>>:-lineinfo> $<$<C
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 
+from culens import limits
 from culens.model import wording
 from culens.model.change import Change, KeepOut
 from culens.model.compile import Compile
@@ -59,8 +60,12 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
 
 def _changes(snapshot: Snapshot, word: Span, debug: Flag, overridden: list[Compile]) -> tuple[Change, ...]:
     """Where the -G is a fault in itself, that is what has to go: the user has asked for line info."""
-    if debug.span and (misplaced := _changes_for_misplaced_flags(snapshot).get(debug.span)):
-        return misplaced[:1]
+    misplaced = _changes_for_misplaced_flags(snapshot)
+    overriding = {flag.span for compile in overridden for flag in compile.line.certain_full_debug()}
+    if len(overriding & misplaced.keys()) > limits.FOLLOW_UPS:  # too many for one fix; each has its own
+        return ()
+    if debug.span and misplaced.get(debug.span):
+        return misplaced[debug.span][:1]
     useful = [c for c in compiles_reached(snapshot, word, overridden) if not c.line.meaning.full_debug]
     title = f"Keep {word.text} out of the builds with {debug.text}"
     return (KeepOut(title=title, compiles=overridden, word=word, debug=debug, keeping=useful),)

@@ -25,9 +25,7 @@ def give_to_nvcc(word: Span, compiles: Sequence[Compile], option: GivenOption, f
 def keep_to_debug(word: Span, compiles: Sequence[Compile]) -> tuple[Change, ...]:
     """The ways to take a -G out of the optimised ones among the compiles that it reaches; the best first."""
     title = f"Use -lineinfo instead of {word.text}"
-    instead: Change = Respell(title=title, compiles=compiles, word=word, spelling="-lineinfo")
-    if all(compile.line.meaning.named("-lineinfo") for compile in compiles):
-        instead = remove(word, compiles, f"Remove {word.text}, which leaves -lineinfo")
+    instead = Respell(title=title, compiles=compiles, word=word, spelling="-lineinfo", alters=("-G",))
     in_debug = [compile for compile in compiles if compile.is_debug]
     if not in_debug or _debug_has_its_own(in_debug, word):
         return (instead,)

@@ -32,7 +32,7 @@ class FlagEditor:
     def propose(self, change: Change) -> Iterator[Proposal]:
         match change:
             case changes.Respell():
-                yield change.by([Edit(change.word, change.spelling)])
+                yield from self._respell(change)
             case changes.RemoveFlag():
                 yield from map(change.by, self.removals([change.word]))
             case changes.KeepOut() if not change.keeping:
@@ -59,6 +59,13 @@ class FlagEditor:
         if option.at == option.value_at:
             return [Span(value.source, name.start, value.end)], True
         return [name, value], True
+
+    def _respell(self, change: changes.Respell) -> Iterator[Proposal]:
+        """Where another line gives -lineinfo already, it may be enough that the word goes."""
+        if change.spelling == "-lineinfo" and any(c.line.meaning.named("-lineinfo") for c in change.compiles):
+            title = f"Remove {change.word.text}, which leaves -lineinfo"
+            yield from (change.by(way, title) for way in self.removals([change.word]))
+        yield change.by([Edit(change.word, change.spelling)])
 
     def _give_to_nvcc(self, change: GiveToNvcc) -> list[Edit]:
         line = change.compiles[0].line
