@@ -105,6 +105,8 @@ def test_an_interrupted_fix_is_whole_and_leaves_no_temporary_file(folder, signal
     )
     script = (
         f"import os, shutil, signal, sys; from culens.cli.main import main; real = {during}\n"
+        # A background job inherits an ignored SIGINT, and nohup an ignored SIGHUP.
+        "signal.signal(signal.SIGINT, signal.default_int_handler); signal.signal(signal.SIGHUP, signal.SIG_DFL)\n"
         f"{during} = lambda *arguments: (os.kill(os.getpid(), signal.{signal}), real(*arguments))\n"
         "sys.argv[1:] = ['--check', '--fix']; main()"
     )
