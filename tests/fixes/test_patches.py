@@ -21,6 +21,10 @@ SAFELY = {
         LIBRARY + "target_compile_options(t PRIVATE $<$<CONFIG:Release>:-lineinfo> --lineinfo)\n",
         LIBRARY + "target_compile_options(t PRIVATE $<$<CONFIG:Release>:-lineinfo> -lineinfo)\n",
     ),
+    "or only behind a switch": (
+        f'option(L "" ON)\nif(L)\n  add_compile_options(-lineinfo)\nendif()\n{LIBRARY}target_compile_options(t PRIVATE -line-info)\n',
+        f'option(L "" ON)\nif(L)\n  add_compile_options(-lineinfo)\nendif()\n{LIBRARY}target_compile_options(t PRIVATE -lineinfo)\n',
+    ),
     "one flag is revived, and not its variable": (
         'function(f)\n  string(APPEND CMAKE_CUDA_FLAGS " -w -lineinfo")\nendfunction()\nf()\n' + LIBRARY,
         f'function(f)\n  string(APPEND CMAKE_CUDA_FLAGS " -w")\n  add_compile_options({LINES})\nendfunction()\nf()\n' + LIBRARY,

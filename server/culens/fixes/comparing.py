@@ -128,8 +128,21 @@ def _losses(before: CommandLine, after: CommandLine) -> Iterator[Difference]:
     """What even a command that failed was meant to have, and must keep."""
     if line_info_of(after) < line_info_of(before):
         yield Difference("loses its source lines", breaks=True)
+    elif (
+        not line_info_of(after)
+        and not before.meaning.suppression
+        and _spells_lineinfo(before)
+        and not _spells_lineinfo(after)
+    ):
+        yield Difference("loses the source lines that it was meant to have", breaks=True)
     if before.meaning.embeds_ptx and not after.meaning.embeds_ptx:
         yield Difference("loses the PTX that newer GPUs need", breaks=True)
+
+
+def _spells_lineinfo(line: CommandLine) -> bool:
+    """Rightly or wrongly, as an option of nvcc itself."""
+    spelt = (intended_spelling(argument.text) or argument.text for argument in arguments_of(line))
+    return line.meaning.compiler != "clang" and any(NAMES.get(text, text) == "-lineinfo" for text in spelt)
 
 
 def line_info_of(line: CommandLine) -> int:
