@@ -13,6 +13,7 @@ from culens.cli.opening import located, open_snapshot
 from culens.cli.status import CLEAN
 from culens.errors import InputError
 from culens.fixes.adding import FLAGS, Remedy, build_for, remedy
+from culens.fixes.searching import by_path
 from culens.fixes.writing import rewrite
 from culens.model.compile import STANDARD_CONFIGS, Build
 from culens.model.system import file_names
@@ -25,7 +26,6 @@ from culens.report.places import looked_in
 from culens.report.remedies import rebuild_command
 from culens.report.terminal import printable
 from culens.systems.registry import SYSTEMS
-from culens.text.edits import edited_texts
 from culens.text.paths import is_under
 from culens.text.source import Source
 from culens.text.spelling import listing, near_miss
@@ -58,7 +58,7 @@ def add(options: Namespace, console: Console) -> int:
             found = remedy(snapshot, project.path, state, config, frozenset(sources), limits.COMMANDS_TO_MAKE_FIXES)
             _check_it_can_be_done(snapshot, found, FLAGS[state], sources)
             lines += _describe(snapshot, found, FLAGS[state], sources, console, options.diff)
-            texts = {new.path: new for new in edited_texts(found.fix.edits if found.fix else ()).values()}
+            texts = by_path(found.fix.edits if found.fix else ())
             latest |= texts
             snapshot = snapshot.supposing(texts) if texts else snapshot
     if not lines:
