@@ -52,12 +52,16 @@ LZ4_RATIO = 256
 """How many times its packed size an LZ4 cubin or PTX text may claim."""
 ZSTD_RATIO = 50_000
 """The same for zstd."""
-WHEEL_MEMBER_BYTES = 8 * _GB
-"""One file in a wheel, unpacked."""
-WHEEL_MEMBER_RATIO = 200
-"""How many times its packed size such a file may claim."""
-WHEEL_MEMBER_FREE_BYTES = 64 * _MB
+UNPACKED_BYTES = 16 * _GB
+"""All that is unpacked from one wheel or other packed file, with the archives inside it."""
+UNPACKED_RATIO = 200
+"""How many times its own size such a file may unpack to."""
+UNPACKED_FREE_BYTES = 64 * _MB
 """The size up to which that ratio does not apply."""
+ARCHIVE_DEPTH = 5
+"""Depth of archives within archives."""
+ARCHIVE_MEMBERS = 500_000
+"""Files in one packed file, with the archives inside it."""
 
 ## Past these, a value or a state is unknown
 
@@ -167,6 +171,11 @@ SOURCES_LISTED = 3
 """Other sources of a target that a fix names. For more, it asks the target."""
 NAMES_IN_A_FIX = 100
 """Targets or sources that one fix names."""
+
+## The cache
+
+CACHE_BYTES = 512 * _MB
+"""The index of binaries in the user's cache folder. Past it, what was written longest ago is dropped."""
 
 ## These shorten what is shown
 

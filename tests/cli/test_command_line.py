@@ -33,7 +33,7 @@ def built(tmp_path_factory):
         (TYPO, ["--fail-on", "never"], 0),
         ("add_library(t kernel.cu)", ["--fail-on", "info"], 1),
         (GOOD, ["--require", "lineinfo"], 0),
-        (GOOD, ["--require", "optimized"], 1),
+        (GOOD, ["--require", "optimized", "--config", "Debug"], 1),
         (GOOD, ["--require", "debug", "-DCMAKE_BUILD_TYPE:STRING=Debug"], 0),
         ("", ["--require", "lineinfo"], 2),
     ],

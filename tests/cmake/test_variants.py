@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from culens.errors import InputError
 from harness import HEADER
 
 LIBRARY = "add_library(t kernel.cu)\n"
@@ -71,8 +70,6 @@ def test_presets_inherit_include_and_expand(folder):
         "CMakeUserPresets.json", presets({"name": "mine", "inherits": ["first", "base"], "cacheVariables": flags})
     )
     assert folder.states(preset="mine") == {"Release": "lines"}
-    with pytest.raises(InputError, match="did you mean 'mine'"):
-        folder.states(preset="mien")
 
 
 def test_a_flag_in_a_preset_is_reported_and_fixed_there(folder):

@@ -63,8 +63,8 @@ class Opened(ExitStack):
         try:
             with zipfile.ZipFile(self.path) as wheel:
                 info = wheel.getinfo(member)
-                plausible = max(limits.WHEEL_MEMBER_RATIO * info.compress_size, limits.WHEEL_MEMBER_FREE_BYTES)
-                if info.file_size > min(limits.WHEEL_MEMBER_BYTES, plausible):
+                plausible = max(limits.UNPACKED_RATIO * info.compress_size, limits.UNPACKED_FREE_BYTES)
+                if info.file_size > min(limits.UNPACKED_BYTES, plausible):
                     raise BinaryError(f"{member} claims to unpack to {info.file_size:,} bytes, which is not plausible")
                 with wheel.open(info) as packed:
                     shutil.copyfileobj(packed, copy, 1 << 20)

@@ -76,7 +76,9 @@ def _show(
 
         console.print([as_sarif(snapshot, findings)])
     elif form == "github":
-        console.print(report.as_github(snapshot, findings))
+        from culens.report.github import as_github
+
+        console.print(as_github(snapshot, findings))
     else:
         if form == "concise":
             lines = report.as_concise(snapshot, findings, console.style)

@@ -15,8 +15,10 @@ from culens.queries.settings import Settings, load_settings
 from culens.queries.snapshot import Snapshot
 from culens.systems.registry import SYSTEMS
 from culens.text.paths import is_code
+from culens.text.spelling import suggestion
 from culens.workspace.binaries import Built, built
 from culens.workspace.opening import open_workspace
+from culens.workspace.projects import projects
 
 _NO_BINARY = "not an executable, library, object, archive, wheel, cubin, fatbin or PTX file"
 
@@ -33,7 +35,12 @@ def open_snapshot(options: Namespace, lists_every_flag: bool = False, paths: Seq
         with bar.shown():
             return index.read_now(files, binaries)
 
-    return open_workspace(paths, os.getcwd(), settings, SYSTEMS, read_with_progress, lists_every_flag)
+    snapshot = open_workspace(paths, os.getcwd(), settings, SYSTEMS, read_with_progress, lists_every_flag)
+    if settings.preset:
+        names = [name for project in projects(snapshot) for name in project.preset_names(snapshot)]
+        if settings.preset not in names:
+            raise InputError(f"there is no configure preset '{settings.preset}'{suggestion(settings.preset, names)}")
+    return snapshot
 
 
 def located(files: Files, name: str, binaries_only: bool = False) -> str:

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from fnmatch import fnmatch
 from functools import cached_property
 
 from culens import limits
+from culens.discovery.exclusion import is_excluded
 from culens.model.system import BUILD_SYSTEMS, file_names
 from culens.queries.frozen import Frozen
 from culens.queries.snapshot import Snapshot, query
-from culens.text.paths import CODE_SUFFIXES, is_code, is_under
+from culens.text.paths import CODE_SUFFIXES, is_code
 
 _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__", ".cache", ".ccache"})
 _ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
@@ -45,10 +45,6 @@ class Layout(Frozen):
         for path in self.code:
             found.setdefault(os.path.basename(path), []).append(path)
         return found
-
-
-def is_excluded(path: str, patterns: Sequence[str]) -> bool:
-    return any(is_under(path, pattern) or fnmatch(path, pattern) for pattern in patterns)
 
 
 class _Walk:

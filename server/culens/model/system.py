@@ -77,6 +77,13 @@ class Project(Frozen):
     def asked_config(self, snapshot: Snapshot) -> str:
         return snapshot.settings.config
 
+    def config_names(self, snapshot: Snapshot) -> Sequence[str]:
+        """The configurations that it, its presets or its build trees name, whatever the user asked for."""
+        return ()
+
+    def preset_names(self, snapshot: Snapshot) -> Sequence[str]:
+        return ()
+
     def tree_variants(self, snapshot: Snapshot) -> Sequence[Variant]:
         """Those of its build trees, the leading one first."""
         return ()

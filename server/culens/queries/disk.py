@@ -18,6 +18,8 @@ class Stamp(NamedTuple):
     modified: int
     """In nanoseconds."""
     inode: int
+    changed: int
+    """When its inode last changed. A copy can keep the size, the time and the inode, but never this."""
 
 
 class Listing(NamedTuple):
@@ -39,7 +41,9 @@ def stamp(path: str) -> Stamp | None:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
-    return Stamp(status.st_size, status.st_mtime_ns, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    return Stamp(status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns)
 
 
 def read_bytes(path: str, most: int) -> bytes | None:

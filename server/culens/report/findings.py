@@ -1,4 +1,4 @@
-"""Findings as text, JSON and GitHub annotations."""
+"""Findings as text and as JSON."""
 
 import re
 from codecs import BOM_UTF8
@@ -8,17 +8,15 @@ from typing import TYPE_CHECKING, Any
 from culens import limits
 from culens.discovery.layout import layout
 from culens.fixes.offering import FindingWithFixes, is_fixed_automatically
-from culens.model.finding import Finding, Severity
+from culens.model.finding import Finding
 from culens.queries.snapshot import Snapshot
-from culens.report.terminal import Style, printable, without_controls
+from culens.report.terminal import Style, printable
 from culens.text.edits import edited_texts
 from culens.text.paths import is_under, shown
 from culens.text.source import Source, Span
 
 if TYPE_CHECKING:
     from culens.fixes.searching import Fix
-
-_GITHUB_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
 
 
 def location(snapshot: Snapshot, span: Span) -> dict[str, Any]:
@@ -143,21 +141,3 @@ def _diff(name: str, old: str, new: str, context: int) -> Iterator[str]:
     before, after = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
     for line in unified_diff(before, after, f"a/{name}", f"b/{name}", n=context):
         yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
-
-
-def as_github(snapshot: Snapshot, findings: Sequence[FindingWithFixes]) -> Iterator[str]:
-    def escaped(text: object, special: str) -> str:
-        return re.sub(f"[{special}]", lambda match: f"%{ord(match[0]):02X}", without_controls(str(text)))
-
-    for finding, _, _ in findings:
-        at = location(snapshot, finding.span)
-        properties = {
-            "title": f"culens ({finding.rule})",
-            "file": at["path"],
-            "line": at["line"],
-            "endLine": at["end_line"],
-        }
-        if at["line"] == at["end_line"]:
-            properties |= {"col": at["column"], "endColumn": at["end_column"]}
-        listed = ",".join(f"{key}={escaped(value, '%:,')}" for key, value in properties.items())
-        yield f"::{_GITHUB_LEVELS[finding.severity]} {listed}::{escaped(printable(finding.message), '%')}"

@@ -2,7 +2,8 @@
 
 import os
 
-from culens.discovery.layout import is_excluded, layout
+from culens.discovery.exclusion import is_excluded
+from culens.discovery.layout import layout
 from culens.discovery.ownership import is_left_to_its_vendor
 from culens.model.finding import Finding
 from culens.model.system import BUILD_SYSTEMS, file_names

@@ -49,6 +49,12 @@ class CMakeProject(Project):
     def asked_config(self, snapshot: Snapshot) -> str:
         return builds.request(snapshot, self.folder).config
 
+    def config_names(self, snapshot: Snapshot) -> Sequence[str]:
+        return variants.named_configurations(snapshot, self.folder)
+
+    def preset_names(self, snapshot: Snapshot) -> Sequence[str]:
+        return tuple(presets(snapshot, self.folder).variants)
+
     def tree_variants(self, snapshot: Snapshot) -> Sequence[Variant]:
         return builds.request(snapshot, self.folder).trees
 

@@ -6,18 +6,15 @@ from types import MappingProxyType
 
 from culens.discovery.layout import layout
 from culens.discovery.ownership import is_left_to_its_vendor
-from culens.errors import InputError
 from culens.queries.snapshot import Snapshot, query
 from culens.systems.cmake.builds import is_same_folder
 from culens.systems.cmake.file_names import LISTS_NAME, PRESET_NAMES
-from culens.systems.cmake.presets import presets
 from culens.systems.cmake.syntax import has_cmake_name, parse
 from culens.systems.cmake.trees import trees
 from culens.systems.cmake.variants import first_build
 from culens.text.paths import is_code, is_under
 from culens.text.pattern import lazy
 from culens.text.source import Source
-from culens.text.spelling import suggestion
 
 _MENTIONS_CUDA = lazy(r"CUDA|cuda|Cuda|NVCC|nvcc|\.cu\b")
 
@@ -44,10 +41,6 @@ def roots(snapshot: Snapshot) -> Mapping[str, bool]:
         known = any(is_same_folder(snapshot.files, tree.source_dir, root) for root in finder.found)
         if tree.folder in found.named_trees and not known and lists_in(snapshot, tree.source_dir):
             finder.found[tree.source_dir] = False
-    if wanted := snapshot.settings.preset:
-        names = [name for root in finder.found for name in presets(snapshot, root).variants]
-        if wanted not in names:
-            raise InputError(f"there is no configure preset '{wanted}'{suggestion(wanted, names)}")
     return MappingProxyType(finder.found)
 
 

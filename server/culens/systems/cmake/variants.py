@@ -53,8 +53,15 @@ def uses_cuda(first: CMakeBuild) -> bool:
 
 @query
 def configurations(snapshot: Snapshot, root: str) -> tuple[str, ...]:
+    """Those that are judged."""
+    names = (*USUAL_CONFIGS, request(snapshot, root).config, *named_configurations(snapshot, root))
+    return _unique(names)[: limits.CONFIGURATIONS]
+
+
+@query
+def named_configurations(snapshot: Snapshot, root: str) -> tuple[str, ...]:
     first, asked = first_build(snapshot, root).evaluation, request(snapshot, root)
-    names = [*USUAL_CONFIGS, asked.config, *first.final(first.root, "CMAKE_CONFIGURATION_TYPES").split(";")]
+    names = [*USUAL_CONFIGS, *first.final(first.root, "CMAKE_CONFIGURATION_TYPES").split(";")]
     written = {name for directory in first.directories.values() for name in directory.variables if "_FLAGS_" in name}
     for match in filter(None, map(_CONFIG_VARIABLE.fullmatch, sorted(written.union(first.declared)))):
         standard = next((name for name in STANDARD_CONFIGS if name.upper() == match[1]), None)
@@ -64,11 +71,15 @@ def configurations(snapshot: Snapshot, root: str) -> tuple[str, ...]:
             names.append(_as_written(match[1], first.sources.values()))
     for variant in (*presets(snapshot, root).variants.values(), *asked.trees):
         names += variant.configs
+    return _unique(names)
+
+
+def _unique(names: Iterable[str]) -> tuple[str, ...]:
     unique: dict[str, str] = {}
     for name in names:
         if name and is_certain(name):
             unique.setdefault(name.upper(), name[:])
-    return tuple(unique.values())[: limits.CONFIGURATIONS]
+    return tuple(unique.values())
 
 
 def _as_written(upper: str, sources: Iterable[Source]) -> str:
