@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from culens.toolchain.options import SWITCHES, WITH_VALUE
 
+UNKNOWN_MARK = "\u2026"
+"""Stands in an argument for a part that only a configure can tell."""
 _VALUE_MAY_BE_ATTACHED = ("-D", "-I", "-U", "-L", "-O", "-l")
 
 

@@ -1,7 +1,7 @@
 """The flags of a compiler command, where each was written, and what they mean together."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from itertools import product
 from typing import NamedTuple
@@ -12,8 +12,8 @@ from culens.text.pattern import lazy
 from culens.text.source import Span
 from culens.text.traced import Marks, marks_of
 from culens.toolchain import words
-from culens.toolchain.arguments import GivenOption, parse_arguments
-from culens.toolchain.meaning import Device, Meaning, interpret
+from culens.toolchain.arguments import UNKNOWN_MARK, GivenOption, parse_arguments
+from culens.toolchain.meaning import DEVICE_STAGES, Device, Meaning, interpret
 from culens.toolchain.options import DEVICE_DEBUG, WITH_VALUE, Effect, spellings
 from culens.toolchain.toolkit import Version
 
@@ -21,6 +21,7 @@ Guard = frozenset[int]
 """Undecided conditions that must all hold, negative where they must fail. The empty guard always holds."""
 
 ALWAYS: Guard = frozenset()
+_MAY_SET_A_LEVEL = lazy(r"-O|opt-level|ptxas|cicc")
 _COMPILER = lazy(r"(?:.*[/\\])?(?:(nvcc)|clang(?:\+\+)?(?:-\d+)?)(?:\.exe)?", re.I)
 
 
@@ -73,13 +74,13 @@ class Flag(NamedTuple):
         return next((span for _, span in self.marks if span.text == word), None)
 
 
-UNKNOWN_FLAGS = Flag("\u2026", opaque=True)
+UNKNOWN_FLAGS = Flag(UNKNOWN_MARK, opaque=True)
 
 
 class CommandLine:
     """Flags and what they mean together."""
 
-    __slots__ = ("device", "flags", "is_open", "meaning")
+    __slots__ = ("device", "flags", "intended", "is_open", "meaning")
 
     def __init__(self, flags: Sequence[Flag], compiler: str = "nvcc", toolkit: Version = (), broken: bool = False):
         self.flags = tuple(flags)
@@ -88,34 +89,61 @@ class CommandLine:
             flag.opaque and not (at and flags[at - 1].text in WITH_VALUE) for at, flag in enumerate(flags)
         )
         """Some part is unknown, so nothing may be called missing."""
-        self.device = Device.ERROR if broken else self._device(compiler, toolkit)
+        deciding = [flag.guard for flag in self.flags if flag.guard and words.bears_on_state(flag.text, compiler)]
+        meanings = self._meanings(deciding)
+        self.intended = self._agreed(meaning and meaning.intended for meaning in meanings)
+        """What the flags ask for, even if the command fails. Never `ERROR`."""
+        self.device = Device.ERROR if broken else self._agreed(meaning and meaning.device for meaning in meanings)
 
     def _given(self, truths: Guard, compiler: str, toolkit: Version) -> Meaning:
         texts = [flag.text if flag.guard <= truths and not flag.opaque else "" for flag in self.flags]
         return interpret(tuple(texts), compiler, toolkit)
 
-    def _device(self, compiler: str, toolkit: Version) -> Device:
-        deciding = [flag.guard for flag in self.flags if flag.guard and words.bears_on_state(flag.text, compiler)]
-        states = self._states(deciding, compiler, toolkit) if deciding else {self.meaning.device}
-        if len(states) > 1 or (self.is_open and states == {Device.NONE}):
-            return Device.UNKNOWN
-        return states.pop()
-
-    def _states(self, guards: Sequence[Guard], compiler: str, toolkit: Version) -> set[Device]:
-        """Those that it has, for each way in which these guards can go."""
+    def _meanings(self, guards: Sequence[Guard]) -> list[Meaning | None]:
+        """One for each way in which these guards can go. None stands for the ways that were too many to try."""
+        if not guards:
+            return [self.meaning]
+        compiler, toolkit = self.meaning.compiler, self.meaning.toolkit
         literals = frozenset[int]().union(*guards)
         conditions = sorted(set(map(abs, literals)))
         if len(conditions) > limits.CONDITIONS_IN_A_COMMAND:
-            return {Device.UNKNOWN, self._given(literals, compiler, toolkit).device, self.meaning.device}
+            return [None, self._given(literals, compiler, toolkit), self.meaning]
         worlds = product(*((condition, -condition) for condition in conditions))
-        return {self._given(frozenset(world), compiler, toolkit).device for world in worlds}
+        return [self._given(frozenset(world), compiler, toolkit) for world in worlds]
+
+    def _agreed(self, each: Iterable[Device | None]) -> Device:
+        states = set(each)
+        if len(states) > 1 or (self.is_open and states == {Device.NONE}):
+            return Device.UNKNOWN
+        return states.pop() or Device.UNKNOWN
 
     def possible_states(self) -> set[Device]:
         """One for each way in which the undecided conditions can go."""
         guards = [flag.guard for flag in self.flags if flag.guard]
         if self.device is not Device.UNKNOWN and (self.device is Device.ERROR or not guards):
             return {self.device}
-        return self._states(guards, self.meaning.compiler, self.meaning.toolkit)
+        return {meaning.device if meaning else Device.UNKNOWN for meaning in self._meanings(guards)}
+
+    @property
+    def optimises_device_code(self) -> bool | None:
+        """As the flags ask, even if the command fails. None where only a configure can tell."""
+        compiler = self.meaning.compiler
+        deciding = [
+            flag.guard
+            for flag in self.flags
+            if flag.guard and (words.bears_on_state(flag.text, compiler) or _MAY_SET_A_LEVEL.search(flag.text))
+        ]
+        answers = {meaning and meaning.optimises_device_code for meaning in self._meanings(deciding)}
+        if len(answers) > 1:
+            return None
+        if answers == {True}:
+            return None if self.is_open or self._passes_something_unknown() else True
+        return None if self.is_open and compiler == "clang" else False  # clang's -O may be in the unknown part
+
+    def _passes_something_unknown(self) -> bool:
+        """Whether a stage that optimises device code gets options that are not known."""
+        options = parse_arguments([flag.text for flag in self.flags])
+        return any(option.name in DEVICE_STAGES and UNKNOWN_MARK in option.value for option in options)
 
     def certain_full_debug(self) -> list[Flag]:
         """Each `-G` that turns device optimisation off, whichever way the undecided conditions go."""
@@ -129,8 +157,8 @@ class CommandLine:
         """Whether it certainly goes without what -G, or -lineinfo, would give it."""
         names = ("-G",) if flag in DEVICE_DEBUG else ("-G", "-lineinfo")
         if self.meaning.compiler == "clang":
-            return self.device is Device.NONE
-        return not (self.is_open or self.device is Device.UNKNOWN or self.meaning.named(*names))
+            return self.intended is Device.NONE
+        return not (self.is_open or self.intended is Device.UNKNOWN or self.meaning.named(*names))
 
     def flag(self, option: GivenOption) -> Flag:
         return self.flags[option.at]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from enum import StrEnum
 from functools import lru_cache
+from itertools import pairwise
 
 from culens.text.pattern import lazy
 from culens.toolchain.arguments import GivenOption, parse_arguments
@@ -23,8 +24,11 @@ from culens.toolchain.toolkit import Version, refusal
 from culens.toolchain.words import CLANG_DEBUG_LEVEL, intended_spelling
 
 MALFORMED = "it is not the name of an architecture"
+DEVICE_STAGES = ("-Xptxas", "-Xcicc")
+"""The options whose values can turn device optimisation off."""
 
 _ARCHITECTURE = lazy(r"(?:sm|compute|lto)_(\d{2,3})[af]?")
+_LEVEL = lazy(r"(?<![\w-])(?:-O|--opt-level)[= ,]?(\d)")
 _FILE_NAME = lazy(r"\.\w+$")
 
 
@@ -55,7 +59,10 @@ class Meaning:
             self._by_name.setdefault(option.name, []).append(option)
         self.refused_architectures = list(self._refused_architectures())
         """Each option that names a bad architecture, with the name and the reason."""
-        self.device = self._clang_device() if compiler == "clang" else self._nvcc_device()
+        self.intended = self._clang_state() if compiler == "clang" else self._nvcc_state()
+        """What the options ask for, whether or not the command fails."""
+        fails = self._clang_fails() if compiler == "clang" else self._fails()
+        self.device = Device.ERROR if fails else self.intended
 
     def named(self, *names: str) -> list[GivenOption]:
         """The options that are certainly given. Any spelling finds all the others."""
@@ -87,15 +94,25 @@ class Meaning:
     def device_lto(self) -> list[GivenOption]:
         return self.named("-dlto", "-lto") + [o for o in self.named("-gencode", "-code", "-arch") if "lto_" in o.value]
 
+    def _last_level(self, stage: str) -> list[tuple[GivenOption, str, str]]:
+        """The -O that is in force for a stage: the option that passes it, its text and its digit."""
+        levels = [
+            (option, match[0], match[1]) for option in self.named(stage) for match in _LEVEL.finditer(option.value)
+        ]
+        return levels[-1:]
+
     @property
     def optimising_assembler(self) -> list[tuple[GivenOption, str]]:
         """The `-Xptxas -O1` to `-O3` that is in force."""
-        levels = [
-            (option, match[0], match[1])
-            for option in self.named("-Xptxas")
-            for match in re.finditer(r"(?<![\w-])(?:-O|--opt-level)[= ,]?(\d)", option.value)
-        ]
-        return [(option, text) for option, text, level in levels[-1:] if level != "0"]
+        return [(option, text) for option, text, level in self._last_level("-Xptxas") if level != "0"]
+
+    @property
+    def optimises_device_code(self) -> bool:
+        if self.compiler == "clang":
+            return self._clang_optimises() and not self._clang_passes_level_zero()
+        if self.full_debug or self.passed("-Xptxas", *spellings(Effect.DEVICE_DEBUG, tool="ptxas")):
+            return False
+        return all(level != "0" for stage in DEVICE_STAGES for _, _, level in self._last_level(stage))
 
     @property
     def embeds_ptx(self) -> bool:
@@ -121,9 +138,7 @@ class Meaning:
                 elif name not in ("all", "all-major", "native") and not re.search(r"\s-", name):
                     yield option, name, MALFORMED
 
-    def _nvcc_device(self) -> Device:
-        if self._fails():
-            return Device.ERROR
+    def _nvcc_state(self) -> Device:
         if self.suppression:
             return Device.NONE
         if self.full_debug:
@@ -148,19 +163,25 @@ class Meaning:
         conflict = bool(self.named("-lineinfo")) and self.warnings_are_errors
         return conflict or bool(self.device_lto or self.optimising_assembler)
 
-    def _clang_device(self) -> Device:
+    def _clang_fails(self) -> bool:
+        refused = DEVICE_FLAGS if "-Werror" in self.arguments else FAIL_ON_HOST
+        return not refused.isdisjoint(self.arguments)
+
+    def _clang_optimises(self) -> bool:
+        levels = [argument for argument in self.arguments if argument.startswith("-O")]
+        return bool(levels) and levels[-1] != "-O0" and CLANG_DEVICE_DEBUG.isdisjoint(self.arguments)
+
+    def _clang_passes_level_zero(self) -> bool:
+        return ("-Xcuda-ptxas", "-O0") in pairwise(self.arguments)
+
+    def _clang_state(self) -> Device:
         arguments = self.arguments
-        refused = DEVICE_FLAGS if "-Werror" in arguments else FAIL_ON_HOST
-        if not refused.isdisjoint(arguments):
-            return Device.ERROR
         debug = [word for word in arguments if CLANG_DEBUG_LEVEL.fullmatch(word) or word in CLANG_LINE_INFO]
         if not debug or debug[-1] == "-g0":
             return Device.NONE
         if debug[-1] in CLANG_LINE_INFO:
             return Device.LINES
-        levels = [argument for argument in arguments if argument.startswith("-O")]
-        unoptimised = not levels or levels[-1] == "-O0" or not CLANG_DEVICE_DEBUG.isdisjoint(arguments)
-        return Device.DEBUG if unoptimised else Device.LINES
+        return Device.LINES if self._clang_optimises() else Device.DEBUG
 
 
 def _refused(option: GivenOption, forwards: bool) -> bool:
