@@ -155,6 +155,7 @@ class Finder:
                         payload,
                         options=entry.options,
                         device_linked=linked,
+                        marked_debug=entry.marked_debug,
                     )
 
     def _elf_sections(self, region: Region) -> dict[str, list[Region]]:

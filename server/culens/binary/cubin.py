@@ -9,15 +9,20 @@ import struct
 from array import array
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 from culens import limits
 from culens.binary.elf import MACHINE_CUDA, MAGIC, SYMTAB, Elf
 from culens.binary.linetable import LineTable
 from culens.binary.model import DEBUG, LINES, NONE, BinaryError, Image, SourceFile
+from culens.binary.optimisation import unoptimised
 
-_IS_KERNEL = bytes(1 if byte & 0x10 else 0 for byte in range(256))
+_KERNEL = 0x10
 _FUNCTION = 2
+_IS_FUNCTION = bytes(1 if byte & 0xF == _FUNCTION else 0 for byte in range(256))
+_HELPERS = ("$", "__cuda_")
+"""What ptxas adds to a function of the user's: a callee within its section, or a routine such as division."""
 _REGISTERS, _FRAME, _STACK, _LAUNCH_BOUND = 0x2F, 0x11, 0x12, 0x05
 _RESERVED_SHARED = 1024
 
@@ -49,12 +54,10 @@ class Cubin:
         self.symbols = elf.data(table) if table else b""
         self.strings = elf.data(elf.section(table.link)) if table else b""
         symbols = self.symbols
-        marked = [match.start() for match in re.finditer(b"\x01", symbols[5::24].translate(_IS_KERNEL))]
-        self.kernels = [
-            at
-            for at in marked
-            if symbols[at * 24 + 4] & 0xF == _FUNCTION and symbols[at * 24 + 6 : at * 24 + 8] != b"\0\0"
-        ]
+        self._sections = sections = array("H", symbols)[3::12]
+        declared = compress(range(len(sections)), symbols[4::24].translate(_IS_FUNCTION))
+        self.functions = [at for at in declared if sections[at]]
+        self.kernels = [at for at in self.functions if symbols[at * 24 + 5] & _KERNEL]
 
     def names(self, indexes: Collection[int]) -> str:
         offsets, strings = array("I", self.symbols), self.strings
@@ -88,7 +91,8 @@ class Cubin:
         return LineTable(self.elf.named(b".debug_line"))
 
     def describe(self, image: Image) -> Image:
-        image = image._replace(symbols=self.names(self.kernels), abi=self.elf.header[8])
+        slow = self._unoptimised(image.marked_debug)
+        image = image._replace(symbols=self.names(self.kernels), abi=self.elf.header[8], unoptimised=slow)
         if not self.sequences:
             return image._replace(states=NONE * len(self.kernels))
         starts = {symbol: offset for offset, symbol in reversed(self.sequences)}
@@ -104,6 +108,14 @@ class Cubin:
             origins += (numbers[self.table.unit_at(starts[kernel]).files[row.file]], row.line) if row else (-1, 0)
         linked = image.device_linked or b"nvlink" in self.elf.named(b".note.nv.tkinfo")
         return image._replace(files=tuple(files), origins=tuple(origins), device_linked=linked)
+
+    def _unoptimised(self, marked_debug: bool) -> str:
+        found = sorted(unoptimised(self.elf, self.functions, marked_debug))
+        if not found:
+            return ""
+        named = zip(found, self.names(found).split("\n"), strict=True)
+        kernels = set(self.kernels)
+        return "\n".join(name for at, name in named if at in kernels or not name.startswith(_HELPERS))
 
     def uses(self, wanted: Collection[SourceFile]) -> Iterator[Use]:
         """The lines of these files that have code, kernel by kernel."""
@@ -128,7 +140,7 @@ class Cubin:
                 yield from (Use(name, line, calls) for line, calls in sorted(found))
 
     def _section_of(self, symbol: int) -> int:
-        return int.from_bytes(self.symbols[symbol * 24 + 6 : symbol * 24 + 8], "little")
+        return self._sections[symbol]
 
     @cached_property
     def _callers(self) -> dict[int, set[int]]:

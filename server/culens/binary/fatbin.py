@@ -27,6 +27,7 @@ class Entry(NamedTuple):
     codec: str
     size: int
     options: str
+    marked_debug: bool
 
 
 def containers(region: Region, strict: bool) -> Iterator[list[Entry]]:
@@ -59,14 +60,23 @@ def _entries(region: Region) -> Iterator[Entry]:
             arch = f"{prefix}_{number}" + _by_flag(flags, {_SUFFIX_A: "a", _SUFFIX_F: "f"})
             codec = _by_flag(flags, {_ZSTD: "zstd", _LZ4: "lz4"})
             options = ""
-            if name == LTO and options_at:
+            if name != SASS and options_at:
                 start, length = struct.unpack("<II", region.read(at + options_at, 8))
                 options = (
                     region.read(at + start, min(length, limits.RECORDED_TEXT_BYTES))
                     .decode("ascii", "replace")
                     .strip("\0 ")
                 )
-            yield Entry(name, arch, region.start + at + header, exact if codec else stored, codec, size, options)
+            yield Entry(
+                name,
+                arch,
+                region.start + at + header,
+                exact if codec else stored,
+                codec,
+                size,
+                options,
+                bool(flags & 2),
+            )
         at += header + stored
 
 

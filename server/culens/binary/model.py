@@ -10,7 +10,7 @@ from culens.toolchain.meaning import Device
 SASS, PTX, LTO = "sass", "ptx", "lto"
 NONE, LINES, DEBUG = "n", "l", "d"
 DEVICES = {NONE: Device.NONE, LINES: Device.LINES, DEBUG: Device.DEBUG}
-LINKED, ARCHIVE, OBJECT = 0, 1, 2
+LINKED, ARCHIVE, OBJECT, PACKED = 0, 1, 2, 3
 
 
 class BinaryError(InputError):
@@ -53,9 +53,13 @@ class Image(NamedTuple):
     origins: tuple[int, ...] = ()
     """For each kernel, an index into `files` (or -1) and the line of its name. Empty if no kernel has one."""
     options: str = ""
-    """How LTO IR was compiled."""
+    """How LTO IR was compiled, or how the driver is to compile PTX."""
     device_linked: bool = False
     abi: int = 0
+    unoptimised: str = ""
+    """The kernels and device functions whose code is not optimised, one a line. The image may have no kernel."""
+    marked_debug: bool = False
+    """Its fatbin entry says -G. So does that of a device link with -G, whatever it links."""
 
     def kernels(self) -> list[str]:
         return self.symbols.split("\n") if self.symbols else []
@@ -63,7 +67,7 @@ class Image(NamedTuple):
 
 class Contents(NamedTuple):
     rank: int
-    """LINKED, ARCHIVE or OBJECT: the lower one stands for the higher."""
+    """LINKED, ARCHIVE, OBJECT or PACKED: the lower one stands for the higher. A wheel counts as linked."""
     images: list[Image]
     units: tuple[str, ...] = ()
     """The stems of the CUDA sources that were compiled into it, where its symbols tell."""

@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterator
 
 from culens.binary.cubin import Use
 from culens.binary.model import DEBUG, LINES, NONE, Image, SourceFile
+from culens.binary.optimisation import turns_optimiser_off
 from culens.text.pattern import lazy
 
 Text = bytes | memoryview
 
-_TARGET = lazy(rb"\.target\s+sm_(\w+)([^\n]*)")
+_TARGET = lazy(rb"\.target\s+(?:sm|compute)_(\w+)((?:\s*,\s*\w+)*)")
 _ENTRY = lazy(rb"\.entry\s+([\w$%]+)[^{;]*([{;])")
 _FUNCTION = lazy(rb"\.(entry|func)\s+(?:\([^)]*\)\s*)?([\w$%]+)[^{;]*([{;])")
 _END = lazy(rb"\n}")
@@ -41,7 +42,11 @@ def _body_end(text: Text, start: int) -> int:
 
 def describe(text: Text, image: Image) -> Image:
     target = _TARGET.search(text)
-    with_lines = DEBUG if target and b"debug" in target[2] else LINES
+    is_debug = bool(target and b"debug" in target[2])
+    with_lines = DEBUG if is_debug else LINES
+    if is_debug or image.marked_debug or turns_optimiser_off(image.options.encode()):
+        defined = [function[2] for function in _FUNCTION.finditer(text) if function[3] == b"{"]
+        image = image._replace(unoptimised=b"\n".join(defined).decode())
     files = _files(text)
     numbers = {number: at for at, number in enumerate(files)}
     names, states, origins = [], [], []

@@ -56,7 +56,7 @@ def read_contents(path: str, progress: Callable[[float], None] | None = None) ->
             symbols=shared.setdefault(image.symbols, image.symbols), files=shared.setdefault(image.files, image.files)
         )
         for image in images
-        if image.states or image.kind == LTO
+        if image.states or image.unoptimised or image.kind == LTO
     ]
     return Contents(
         finder.rank, images, tuple(sorted(finder.units)), tuple(dict.fromkeys(finder.problems)), tuple(opened.outside)

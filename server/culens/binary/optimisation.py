@@ -1,0 +1,60 @@
+"""Which functions of a cubin are not optimised.
+
+Debug info can be suppressed, and a device link mixes objects, so no one sign will do: see docs/binary-formats.md.
+"""
+
+from collections.abc import Collection
+
+from culens.binary.elf import Elf
+from culens.binary.model import BinaryError
+from culens.text.pattern import lazy
+
+_NOTE_OWNER = b"NVIDIA Corp\0"
+_DEBUG_OPTION = lazy(rb"(?<![^\0 ])(?:-g|--device-debug)(?![^\0 ])")
+_NO_OPTIMISER = lazy(rb"(?<![^\0 ])(?:(?:-O|--opt-level)[ =]*0|(?:-Ofc|--Ofast-compile)[ =]+max)(?![^\0 ])")
+_FRAME_START = b"\xff" * 8 + b"\x03\0"
+"""How the common entry starts that each function has for itself in `.debug_frame`."""
+_DEBUG_FRAME = b"\x08\xff\x81\x80\x28\x07"
+"""With -g, its first rules are followed by one that leaves a register undefined."""
+_OPTIMISED_FRAME = b"\x08\xff\x81\x80\x28\x08"
+_FIRST_RULES_BYTES = 40
+
+
+def turns_optimiser_off(ptxas_options: bytes) -> bool:
+    return bool(_DEBUG_OPTION.search(ptxas_options) or _NO_OPTIMISER.search(ptxas_options))
+
+
+def unoptimised(elf: Elf, functions: Collection[int], marked_debug: bool) -> set[int]:
+    """Those among the symbols of its `functions`. `marked_debug` is what the fatbin says of the cubin."""
+    section = elf.named(b".note.nv.tkinfo")
+    notes = section.split(_NOTE_OWNER)[1:]
+    if section and not notes:
+        raise BinaryError("a cubin in it has a corrupted note")
+    compiles = [note for note in notes if b"\0nvlink\0" not in note]
+    is_linked = len(compiles) < len(notes)
+    # Nothing ties a function to the note of its object, and -O0 leaves no other trace.
+    if any(_NO_OPTIMISER.search(note) for note in compiles):
+        return set(functions)
+    if compiles and not is_linked and (marked_debug or _DEBUG_OPTION.search(section)):
+        return set(functions)
+    info = elf.index(b".debug_info")
+    if marked_debug or _DEBUG_OPTION.search(section) or elf.index(b".nv_debug_info_reg_sass"):
+        described = {symbol for _, symbol in elf.relocations(info)} if info else set()
+        optimised = _with_frame(elf, _OPTIMISED_FRAME) - described
+        return set(functions) - optimised
+    if compiles:
+        return set()
+    return _with_frame(elf, _DEBUG_FRAME).intersection(functions)  # before CUDA 13 there are no notes
+
+
+def _with_frame(elf: Elf, rules: bytes) -> set[int]:
+    index = elf.index(b".debug_frame")
+    frames = elf.data(elf.section(index)) if index else b""
+    if not index or rules not in frames:
+        return set()
+    found = set()
+    for offset, symbol in elf.relocations(index):
+        start = frames.rfind(_FRAME_START, 0, offset)
+        if start >= 0 and rules in frames[start : start + _FIRST_RULES_BYTES]:
+            found.add(symbol)
+    return found
