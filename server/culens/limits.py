@@ -58,6 +58,8 @@ UNPACKED_RATIO = 200
 """How many times its own size such a file may unpack to."""
 UNPACKED_FREE_BYTES = 64 * _MB
 """The size up to which that ratio does not apply."""
+PACKED_BYTES_UNASKED = 16 * _MB
+"""Tar, zip and other packed files that are opened without being named, all together. `--require` opens all."""
 ARCHIVE_DEPTH = 5
 """Depth of archives within archives."""
 ARCHIVE_MEMBERS = 500_000

@@ -1,7 +1,7 @@
 """culens --check, with --fix and --diff."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from culens.cli.console import Console
@@ -9,12 +9,15 @@ from culens.cli.editing import may_edit, show_diff
 from culens.cli.opening import open_snapshot, read_binaries
 from culens.cli.status import CLEAN, FAILED, FOUND
 from culens.fixes.offering import FindingWithFixes, Fixed, Wanted, check_with_fixes
+from culens.model.finding import Finding
+from culens.model.gap import Gap, Hides
 from culens.queries.settings import LEVELS
 from culens.queries.snapshot import Snapshot
 from culens.report import findings as report
 from culens.report import summary
 from culens.report.terminal import printable
 from culens.text.spelling import counted
+from culens.workspace.gaps import gaps, one_for_each_place
 
 _FIXES_SHOWN = {"json": Wanted.ALL, "sarif": Wanted.ALL, "github": Wanted.NONE}
 
@@ -55,22 +58,49 @@ def check(options: Namespace, console: Console) -> int:
 def _report(
     snapshot: Snapshot, findings: Sequence[FindingWithFixes], fixed: Fixed | None, options: Namespace, console: Console
 ) -> int:
-    unmet = []
     if options.require:
-        from culens.cli.require import unmet_requirement
+        return _report_with_gate(snapshot, findings, fixed, options, console)
+    closing = partial(summary.closing_lines, snapshot, findings, fixed)
+    _show(snapshot, findings, gaps(snapshot), closing, options.format, console)
+    return _status(snapshot, findings)
 
-        unmet = [FindingWithFixes(finding) for finding in unmet_requirement(snapshot, options)]
-    _show(snapshot, [*findings, *unmet], fixed, options.format, console)
+
+def _report_with_gate(
+    snapshot: Snapshot, findings: Sequence[FindingWithFixes], fixed: Fixed | None, options: Namespace, console: Console
+) -> int:
+    from culens.cli.require import judge
+
+    verdict = judge(snapshot, options)
+    said = {(gap.span.path, gap.span.start) for gap in verdict.gaps}
+    shown = [found for found in findings if not _repeats(found.finding, said)]
+    shown += map(FindingWithFixes, verdict.findings)
+    # The gate has looked into every file that a plain check passes over.
+    unjudged = one_for_each_place((*verdict.gaps, *(gap for gap in gaps(snapshot) if gap.hides is not Hides.BINARIES)))
+    closing = partial(summary.closing_lines, snapshot, shown, fixed, verdict.summary)
+    _show(snapshot, shown, unjudged, closing, options.format, console)
+    return verdict.status or _status(snapshot, findings)
+
+
+def _repeats(finding: Finding, gaps_said: set[tuple[str, int]]) -> bool:
+    return finding.rule == "not-analyzed" and (finding.span.path, finding.span.start) in gaps_said
+
+
+def _status(snapshot: Snapshot, findings: Sequence[FindingWithFixes]) -> int:
     fail_on = snapshot.settings.fail_on
     failing = () if fail_on == "never" else LEVELS[: LEVELS.index(fail_on) + 1]
-    return FOUND if unmet or any(found.finding.severity in failing for found in findings) else CLEAN
+    return FOUND if any(found.finding.severity in failing for found in findings) else CLEAN
 
 
 def _show(
-    snapshot: Snapshot, findings: Sequence[FindingWithFixes], fixed: Fixed | None, form: str, console: Console
+    snapshot: Snapshot,
+    findings: Sequence[FindingWithFixes],
+    unjudged: Sequence[Gap],
+    closing_lines: Callable[[], list[str]],
+    form: str,
+    console: Console,
 ) -> None:
     if form == "json":
-        console.print([report.as_json(snapshot, findings)])
+        console.print([report.as_json(snapshot, findings, unjudged)])
     elif form == "sarif":
         from culens.report.sarif import as_sarif
 
@@ -84,4 +114,4 @@ def _show(
             lines = report.as_concise(snapshot, findings, console.style)
         else:
             lines = report.as_text(snapshot, findings, console.style, console.width)
-        console.print([*lines, *map(printable, summary.closing_lines(snapshot, findings, fixed))])
+        console.print([*lines, *map(printable, closing_lines())])

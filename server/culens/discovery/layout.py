@@ -7,16 +7,18 @@ from functools import cached_property
 from culens import limits
 from culens.discovery.exclusion import is_excluded
 from culens.model.system import BUILD_SYSTEMS, file_names
+from culens.queries.disk import UNREADABLE
 from culens.queries.frozen import Frozen
 from culens.queries.snapshot import Snapshot, query
-from culens.text.paths import CODE_SUFFIXES, is_code
+from culens.text.paths import CODE_SUFFIXES, is_code, is_under
 
-_NEVER_ENTERED = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__", ".cache", ".ccache"})
+VERSION_CONTROL = frozenset({".git", ".hg", ".svn"})
+_NEVER_ENTERED = VERSION_CONTROL | frozenset({"node_modules", "__pycache__", ".cache", ".ccache"})
 _ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 _CODE = frozenset(suffix[1:] for suffix in CODE_SUFFIXES)
 _NEVER_BINARY = frozenset(
     """c txt md rst html htm css js ts json yaml yml toml xml py pyc pyi sh bat in make ninja d log rsp marks internal
-    png jpg jpeg gif svg bmp ppm pgm pdf doc docx csv tsv dat npy npz pt pth onnx zip jar gz xz java scala r rd go rs
+    png jpg jpeg gif svg bmp ppm pgm pdf doc docx csv tsv dat npy npz pt pth onnx jar java scala r rd go rs
     cs ipynb tex cfg ini vcxproj sln props gitignore depend ii s tmp swp map""".split()  # noqa: SIM905
 )
 
@@ -34,6 +36,9 @@ class Layout(Frozen):
     records: Sequence[str]
     other_files: Sequence[str]
     """Files that may be binaries."""
+    linked_folders: Sequence[str]
+    """Links to folders, which are not followed."""
+    unreadable_folders: Sequence[str]
     tree_folders: Sequence[str]
     named_trees: Sequence[str]
     """The build trees that were asked about, whole or in part."""
@@ -54,23 +59,31 @@ class _Walk:
         self.systems = BUILD_SYSTEMS(snapshot)
         self.names = names = file_names(self.systems)
         self.build_names = frozenset(name.lower() for name in names.project + names.settings)
+        self.tops: list[str] = []
         self.entered: set[str] = set()
         self.entries = 0
         self.build_files: list[str] = []
         self.code: list[str] = []
         self.records: list[str] = []
         self.other_files: list[str] = []
+        self.links: list[str] = []
+        """To files that may be binaries."""
+        self.linked_folders: list[str] = []
+        self.unreadable_folders: list[str] = []
         self.tree_folders: list[str] = []
 
     def enter(self, top: str, in_tree: bool = False) -> None:
         """In a build tree, only binaries and records count."""
+        self.tops.append(top)
         pending = [(top, in_tree)]
         while pending and self.entries < limits.WORKSPACE_ENTRIES:
             folder, in_tree = pending.pop()
             if folder in self.entered:
                 continue
             self.entered.add(folder)
-            files, folders, links = self.files.listing(folder)
+            files, folders, links = listing = self.files.listing(folder)
+            if listing == UNREADABLE:
+                self.unreadable_folders.append(folder)
             self.entries += len(files) + len(folders)
             if folder != top and not _ENVIRONMENT_MARKS.isdisjoint(files + folders):
                 continue
@@ -88,6 +101,8 @@ class _Walk:
                 if name in links:
                     if not in_tree and self.is_tree(path):
                         pending.append((path, True))
+                    elif name not in _NEVER_ENTERED:
+                        self.linked_folders.append(path)
                 elif name not in _NEVER_ENTERED and not any(system.is_scratch(folder, name) for system in self.systems):
                     pending.append((path, in_tree or name in self.names.generated_folders))
 
@@ -100,12 +115,18 @@ class _Walk:
         elif lowered in self.build_names or lowered.endswith(self.names.suffixes):
             if not in_tree:
                 self.build_files.append(path)
-        elif is_link:
-            return  # what it points to is found under its own name
         elif name in self.names.records:
-            self.records.append(path)
+            if not is_link:
+                self.records.append(path)
         elif suffix not in _NEVER_BINARY:
-            self.other_files.append(path)
+            (self.links if is_link else self.other_files).append(path)
+
+    def leading_elsewhere(self, links: Sequence[str]) -> list[str]:
+        """One link for each place that the walk has not found under its own name."""
+        real_path = self.files.real_path
+        tops = [real_path(folder) for folder in self.tops] if links else []
+        by_target = {real_path(link): link for link in reversed(links)}
+        return sorted(link for target, link in by_target.items() if not any(is_under(target, top) for top in tops))
 
     def is_tree(self, folder: str) -> bool:
         return any(self.files.stamp(os.path.join(folder, name)) for name in self.names.tree)
@@ -146,7 +167,9 @@ def layout(snapshot: Snapshot) -> Layout:
         build_files_behind=tuple(behind.build_files),
         code=(*walk.code, *behind.code),
         records=tuple(walk.records),
-        other_files=tuple(walk.other_files),
+        other_files=(*walk.other_files, *walk.leading_elsewhere(walk.links)),
+        linked_folders=tuple(walk.leading_elsewhere(walk.linked_folders)),
+        unreadable_folders=tuple(walk.unreadable_folders),
         tree_folders=tuple(dict.fromkeys((*walk.tree_folders, *named_trees))),
         named_trees=named_trees,
         is_cut_short=walk.entries >= limits.WORKSPACE_ENTRIES,
@@ -167,3 +190,8 @@ def _named_trees(walk: _Walk, paths: Sequence[str]) -> tuple[str, ...]:
         if not (path in projects or walk.names.is_build_file(path) or is_code(path)):
             found.append(next(filter(walk.is_tree, walk.files.ancestors(path)), ""))
     return tuple(dict.fromkeys(filter(None, found)))
+
+
+def is_named_like_data(path: str) -> bool:
+    """Whether a file's suffix says that it is text, a picture or the like."""
+    return os.path.splitext(path)[1][1:].lower() in _NEVER_BINARY

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from culens.model import heuristics
-from culens.model.gap import Gap
 from culens.model.variant import Variant
 from culens.queries.files import Files
 from culens.queries.frozen import NOTHING, Frozen
@@ -93,8 +92,12 @@ class Build(Frozen):
     """As the function of this name gives it."""
     complete: bool = True
     """All of the project's own code was followed, so a flag that is not here is really missing."""
-    gaps: Sequence[Gap] = ()
     cuda_enabled_at: Span | None = None
+
+    @property
+    def is_recorded(self) -> bool:
+        """Whether a build tree's records settle its compiles, whatever could not be followed in the text."""
+        return any(compile.recorded for compile in self.compiles)
 
     @cached_property
     def _by_target(self) -> dict[str, list[Compile]]:

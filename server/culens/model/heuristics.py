@@ -35,6 +35,15 @@ _BLIND_TO_CUDA = frozenset(
     hdf5 protobuf gflags glog openssl qt5 qt6 sdl2 pybind11 nanobind nlohmann_json yaml-cpp perl java jni opencl
     cudnn nccl tensorrt mkl fftw gsl bison flex freetype sqlite3 assimp freeimage""".split()  # noqa: SIM905
 )
+_BINARY_NAME = lazy(
+    r"(?i).+\.(?:o|obj|a|lib|so(?:\.\d+)*|dll|exe|pyd|cubin|fatbin|ptx|whl|conda|zip|tar|t?gz|xz|bz2|zst)"
+)
+_OTHER_BUILD_FILE = lazy(
+    r"(?i)(?:GNU)?makefile(?:\.\w+)?|BUILD(?:\.bazel|\.gn)?|BUCK|meson\.build|setup\.py|SCons(?:truct|cript)|wscript"
+    r"|(?:xmake|premake\d)\.lua|build\.(?:rs|zig|gradle)|.+\.(?:vcxproj|pro)"
+)
+_HANDLES_TEXT = lazy(r"(?i)format|tidy|lint|cppcheck|doxygen|hipify|^(?:cmake|cp|ln|cat|sed|echo|xxd|bin2c)$")
+_CALLS_NVCC = lazy(r"(?i)nvcc|\.cu\b|CUDAExtension|cuda_library|CudaCompile")
 _SCRIPT = lazy(r".*\.(?:sh|bat|py)|.*Makefile")
 _BUILD_INSTRUCTIONS = lazy(
     r"(?i)(?:README|INSTALL|BUILD|COMPIL|CONTRIBUT|DEVELOP|HACKING|QUICK|GETTING|SETUP|USAGE)[\w.-]*\.(?:md|rst|txt)"
@@ -96,6 +105,28 @@ def may_know_cuda(package: str) -> bool:
 def is_loaded_at_run_time(code: str) -> bool:
     """Whether a CUDA source, without its comments, holds only extern "C" kernels, as for NVRTC and OptiX."""
     return "extern" in code and "<<<" not in code
+
+
+def may_be_a_compiler(program: str) -> bool:
+    """False for the programs that projects run on their sources to copy, format or document them."""
+    return _HANDLES_TEXT.search(os.path.basename(program)) is None
+
+
+def is_named_like_a_binary(file_name: str) -> bool:
+    return _BINARY_NAME.fullmatch(file_name) is not None
+
+
+def is_another_build_file(file_name: str) -> bool:
+    """Whether a file is that of a build system which culens does not read."""
+    return _OTHER_BUILD_FILE.fullmatch(file_name) is not None
+
+
+def is_a_script(file_name: str) -> bool:
+    return _SCRIPT.fullmatch(file_name) is not None
+
+
+def speaks_of_cuda_compiles(source: Source) -> bool:
+    return _CALLS_NVCC.search(source.text) is not None
 
 
 def may_start_a_build(file_name: str) -> bool:

@@ -100,7 +100,12 @@ class Project(Frozen):
         return ()
 
     def gaps(self, snapshot: Snapshot) -> Sequence[Gap]:
-        return self.first_build(snapshot).gaps
+        """What could not be followed. A compile that one of them may affect has an unknown flag."""
+        return ()
+
+    def gaps_for(self, snapshot: Snapshot, sources: Sequence[str]) -> Iterable[Gap]:
+        """These lie in its folder and are in none of its compiles. A gap names those that it may compile after all."""
+        return ()
 
     def target_at(self, snapshot: Snapshot, source: Source, offset: int) -> tuple[Span, Sequence[Compile]] | None:
         """The name of a target under the cursor, and that target's compiles in the shown builds."""

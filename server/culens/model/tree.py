@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from culens.model.compile import Compile
+from culens.model.gap import Gap
 from culens.queries.frozen import Frozen
 from culens.queries.snapshot import Snapshot
 
@@ -24,6 +25,8 @@ class Records(Frozen):
     compiles: Sequence[Compile]
     links: Mapping[str, Link]
     """By the file that each makes."""
+    gaps: Sequence[Gap] = ()
+    """Files of the tree that are damaged, so that compiles may be missing."""
 
     @cached_property
     def by_output(self) -> Mapping[str, Sequence[Compile]]:
@@ -31,6 +34,12 @@ class Records(Frozen):
         for compile in self.compiles:
             found.setdefault(compile.output, []).append(compile)
         return found
+
+    def configs_making(self, path: str) -> list[str]:
+        """Empty for a file that no recorded command makes."""
+        if path in self.links:
+            return [self.links[path].config]
+        return [compile.config for compile in self.by_output.get(path, ())]
 
     def compiles_in(self, binary: str) -> list[Compile]:
         """The CUDA compiles whose code may be in a built file: its own, and those of the archives that it links."""
@@ -63,11 +72,8 @@ class BuildTree(Frozen):
         """The sources and headers that these compiles read when they last ran."""
 
     def config_of(self, snapshot: Snapshot, binary: str) -> str:
-        records = self.records(snapshot)
-        if binary in records.links:
-            return records.links[binary].config
-        if binary in records.by_output:
-            return records.by_output[binary][0].config
+        if configs := self.records(snapshot).configs_making(binary):
+            return configs[0]
         parts = binary[len(self.folder) :].split(os.sep)
         return next((config for config in self.configs if config in parts), self.configs[0])
 

@@ -30,6 +30,10 @@ class Listing(NamedTuple):
     links: frozenset[str] = frozenset()
 
 
+UNREADABLE = Listing(links=frozenset({""}))
+"""The listing of a folder that is there and cannot be listed. It is empty, and yet differs from an empty folder's."""
+
+
 def decode(data: bytes) -> str:
     """Bytes that are not UTF-8 survive as lone surrogates, so a fix writes them back unchanged."""
     return data.decode("utf-8-sig", "surrogateescape")
@@ -125,6 +129,8 @@ def _list(folder: str) -> Listing:
                     folders.append(entry.name)
                 else:
                     files.append(entry.name)
-    except (OSError, ValueError):
+    except (FileNotFoundError, NotADirectoryError, ValueError):
         return Listing()
+    except OSError:
+        return UNREADABLE
     return Listing(tuple(sorted(files)), tuple(sorted(folders)), frozenset(links))

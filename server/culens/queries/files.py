@@ -84,6 +84,10 @@ class Files:
     def is_readable(self, path: str) -> bool:
         return self._ask(_is_readable, path)
 
+    def leads_nowhere(self, path: str) -> bool:
+        """Unlike `exists`, it tells what is not there from what may not be looked at."""
+        return self._ask(_leads_nowhere, path)
+
     def is_writable(self, path: str) -> bool:
         return self._ask(_is_writable, path)
 
@@ -117,6 +121,16 @@ def _glob(pattern: str) -> tuple[str, ...]:
 
 def _is_readable(path: str) -> bool:
     return os.access(path, os.R_OK)
+
+
+def _leads_nowhere(path: str) -> bool:
+    try:
+        os.stat(path)
+    except PermissionError:
+        return False
+    except (OSError, ValueError):
+        return True
+    return False
 
 
 def _is_writable(path: str) -> bool:

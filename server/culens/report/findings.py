@@ -9,6 +9,7 @@ from culens import limits
 from culens.discovery.layout import layout
 from culens.fixes.offering import FindingWithFixes, is_fixed_automatically
 from culens.model.finding import Finding
+from culens.model.gap import Gap
 from culens.queries.snapshot import Snapshot
 from culens.report.terminal import Style, printable
 from culens.text.edits import edited_texts
@@ -34,7 +35,7 @@ def _fix_as_json(fix: "Fix") -> dict[str, Any]:
     return {"title": fix.title, "safe": fix.safe} | ({"risk": fix.risk} if fix.risk else {})
 
 
-def as_json(snapshot: Snapshot, findings: Sequence[FindingWithFixes]) -> str:
+def as_json(snapshot: Snapshot, findings: Sequence[FindingWithFixes], gaps: Sequence[Gap]) -> str:
     import json
 
     rows = [
@@ -49,7 +50,20 @@ def as_json(snapshot: Snapshot, findings: Sequence[FindingWithFixes]) -> str:
         }
         for finding, fixes, refusal in findings
     ]
-    return json.dumps({"findings": rows}, indent=2)
+    return json.dumps({"findings": rows, "unjudged": _unjudged(snapshot, gaps)}, indent=2)
+
+
+def _unjudged(snapshot: Snapshot, gaps: Sequence[Gap]) -> list[dict[str, str]]:
+    """A row for each place, and one for each source that is left without a verdict."""
+    rows, named = [], set()
+    for gap in gaps:
+        rows.append({"path": snapshot.name(gap.span.path), "reason": gap.message})
+        named.add(gap.span.path)
+        for path in gap.sources:
+            if path not in named:
+                named.add(path)
+                rows.append({"path": snapshot.name(path), "reason": f"{snapshot.place(gap.span)}: {gap.message}"})
+    return rows
 
 
 def _heading(snapshot: Snapshot, finding: Finding, style: Style) -> str:

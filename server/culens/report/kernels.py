@@ -38,22 +38,19 @@ class NameFilter:
 
     def accepts(self, symbol: str) -> bool:
         if symbol not in self._known:
-            name = parse_name(symbol)
-            qualified = "::".join((*name.scope, name.base))
-            forms = (
-                symbol,
-                demangle(symbol),
-                name.base,
-                qualified,
-                name.base + name.template,
-                qualified + name.template,
-            )
-            wanted, unwanted = (
-                any(fnmatchcase(form, glob) for glob in globs for form in forms)
-                for globs in (self.wanted, self.unwanted)
-            )
-            self._known[symbol] = (wanted or not self.wanted) and not unwanted
+            forms = _forms_of(symbol)
+            self._known[symbol] = (not self.wanted or _fits(forms, self.wanted)) and not _fits(forms, self.unwanted)
         return self._known[symbol]
+
+    def excludes(self, symbol: str) -> bool:
+        return _fits(_forms_of(symbol), self.unwanted)
+
+    def may_accept(self, name: str, scope: Sequence[str]) -> bool:
+        """For a kernel in a source, whose symbol, template arguments and parameter types are not known."""
+        wanted = [re.split(r"[<(]", glob)[0] for glob in self.wanted]
+        forms = name, "::".join((*scope, name))
+        is_wanted = not wanted or _fits(forms, wanted) or any(f"{len(name)}{name}" in glob for glob in wanted)
+        return is_wanted and not _fits(forms, self.unwanted)
 
     def copies(self, image: Image) -> Iterable[Copy]:
         if image.kind == LTO:
@@ -64,6 +61,16 @@ class NameFilter:
         if self or image.kind == LTO:
             return Counter(copy.device for copy in self.copies(image))
         return Counter({DEVICES[state]: image.states.count(state) for state in set(image.states)})
+
+
+def _forms_of(symbol: str) -> Sequence[str]:
+    name = parse_name(symbol)
+    qualified = "::".join((*name.scope, name.base))
+    return symbol, demangle(symbol), name.base, qualified, name.base + name.template, qualified + name.template
+
+
+def _fits(forms: Sequence[str], globs: Sequence[str]) -> bool:
+    return any(fnmatchcase(form, glob) for glob in globs for form in forms)
 
 
 def by_architecture(arch: str) -> tuple[bool, int, str]:

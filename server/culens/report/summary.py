@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from culens.discovery.layout import layout
 from culens.fixes.offering import FindingWithFixes, Fixed, is_fixed_automatically
 from culens.model.finding import Severity
 from culens.model.variant import Origin
@@ -11,12 +10,16 @@ from culens.queries.snapshot import Snapshot
 from culens.report.places import looked_in
 from culens.text.spelling import counted, listing
 from culens.workspace.binaries import built
+from culens.workspace.gaps import gaps
 from culens.workspace.projects import cuda_switches, project_at, projects
 
 _NOUNS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "hint"}
 
 
-def closing_lines(snapshot: Snapshot, findings: Sequence[FindingWithFixes], fixed: Fixed | None) -> list[str]:
+def closing_lines(
+    snapshot: Snapshot, findings: Sequence[FindingWithFixes], fixed: Fixed | None, gate: str = ""
+) -> list[str]:
+    """`gate` is the answer of `--require`, which stands in for what a plain check has looked at."""
     lines = []
     if fixed and fixed.changes:
         files = listing(snapshot.name(source.path) for source in fixed.changes)
@@ -24,7 +27,15 @@ def closing_lines(snapshot: Snapshot, findings: Sequence[FindingWithFixes], fixe
     levels = Counter(found.finding.severity for found in findings)
     counts = [counted(levels[level], noun) for level, noun in _NOUNS.items() if levels[level]]
     outcome = f"{listing(counts)} found" if counts else "No findings"
-    lines.append(f"{outcome}. {_what_was_checked(snapshot)}")
+    if gate:
+        lines.append(f"{outcome}. {gate}")
+    elif checked := _what_was_checked(snapshot):
+        lines += [f"{outcome}. {checked}", *_what_was_not_judged(snapshot)]
+    elif gaps(snapshot):
+        lines.append(f"{outcome}. No CUDA source or binary was judged." if counts else "Nothing was judged.")
+        lines += _what_was_not_judged(snapshot)
+    else:
+        lines.append(f"{outcome}. No CUDA sources or binaries were found in {looked_in(snapshot)}.")
     return [*lines, *what_is_left(snapshot, findings, fixed)]
 
 
@@ -59,9 +70,7 @@ def what_is_left(snapshot: Snapshot, findings: Sequence[FindingWithFixes], fixed
 def _what_was_checked(snapshot: Snapshot) -> str:
     sources, binaries = _sources_checked(snapshot), built(snapshot).binaries
     if not binaries:
-        if not sources:
-            return f"No CUDA sources or binaries were found in {looked_in(snapshot)}."
-        return f"Checked {sources}; nothing is built yet."
+        return f"Checked {sources}; nothing is built yet." if sources else ""
     copies = sum(len(image.states) for binary in binaries for image in binary.images)
     held = f"{counted(copies, 'kernel copy', 'kernel copies')} in {counted(len(binaries), 'binary', 'binaries')}"
     return f"Checked {sources}, and {held}." if sources else f"Checked {held}."
@@ -71,13 +80,26 @@ def _sources_checked(snapshot: Snapshot) -> str:
     builds = [build for project in projects(snapshot) for build in project.builds(snapshot)]
     builds = [build for build in builds if build.compiles and build.variant.origin is not Origin.COMMENT]
     compiles = [compile for build in builds for compile in build.compiles]
-    sources = {source for compile in compiles for source in compile.sources}
-    count = len(sources) or sum(path.endswith(".cu") for path in layout(snapshot).code)
-    if not count:
+    unjudged = {path for gap in gaps(snapshot) for path in gap.sources}
+    sources = {source for compile in compiles for source in compile.sources} - unjudged
+    if not sources:
         return ""
-    text = counted(count, "CUDA source")
+    text = counted(len(sources), "CUDA source")
     if configs := listing((build.config for build in builds if build.config), most=4):
         text += f" in {configs}"
     if builds and (switches := cuda_switches(snapshot, project_at(snapshot, builds[0].project))):
         text += f" with {switches}"
     return text
+
+
+def _what_was_not_judged(snapshot: Snapshot) -> list[str]:
+    """The ordinary gaps get their reason here, as they have no finding."""
+    by_reason: dict[str, list[str]] = {}
+    for gap in gaps(snapshot):
+        reason = gap.message if gap.is_ordinary else ""
+        part = snapshot.name(gap.span.path)
+        names = (
+            map(snapshot.name, gap.sources) if gap.sources else [f"a part of {part}" if gap.span.source.text else part]
+        )
+        by_reason.setdefault(reason, []).extend(names)
+    return [f"Not judged: {listing(names)}. {reason}".rstrip() for reason, names in sorted(by_reason.items())]

@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 from culens import limits
 from culens.binary.model import LTO, Contents, Image
-from culens.binary.sniff import kind_of_file
-from culens.discovery.layout import layout
 from culens.model.compile import Compile
 from culens.model.tree import BuildTree
 from culens.queries.frozen import Frozen
 from culens.queries.snapshot import Snapshot, query
 from culens.text.paths import is_under, stem
+from culens.workspace.candidates import usual_choice
 from culens.workspace.opening import INDEX
-from culens.workspace.trees import tree_holding, trees
+from culens.workspace.trees import tree_holding
 
 
 class BuildKey(NamedTuple):
@@ -51,28 +50,9 @@ class Binary(Frozen):
         return frozenset(image.group for image in self.images if image.kind == LTO)
 
 
-@query
-def candidates(snapshot: Snapshot) -> tuple[str, ...]:
-    """The files to index. An object whose link has been done is left to the linked file."""
-    files, named = snapshot.files, snapshot.paths
-    paths = dict.fromkeys(layout(snapshot).other_files)
-    for pattern in snapshot.settings.binaries:
-        paths |= dict.fromkeys(files.glob(pattern) or [pattern])
-    linked: set[str] = set()
-    for tree in trees(snapshot) if paths else ():
-        is_asked = any(is_under(tree.folder, path) for path in (*named, *layout(snapshot).product_folders))
-        for output, link in tree.records(snapshot).links.items():
-            stamp = files.stamp(output)
-            if stamp and is_asked:
-                paths[output] = None
-            if stamp and stamp.size:
-                linked.update(name for name in link.inputs if name.endswith((".o", ".obj")))
-    found = []
-    for path in paths | dict.fromkeys(named):
-        kind = kind_of_file(files, path) if path not in linked or path in named else None
-        if kind and (kind != "zip" or path.endswith(".whl") or path in named):
-            found.append(path)
-    return tuple(found)
+def candidates(snapshot: Snapshot) -> Sequence[str]:
+    """The files to index."""
+    return usual_choice(snapshot).binaries
 
 
 class Built(NamedTuple):
@@ -92,7 +72,10 @@ class Built(NamedTuple):
 
 @query
 def built(snapshot: Snapshot) -> Built:
-    paths = candidates(snapshot)
+    return read_binaries(snapshot, candidates(snapshot))
+
+
+def read_binaries(snapshot: Snapshot, paths: Sequence[str]) -> Built:
     known = INDEX(snapshot)(snapshot.files, paths)
     binaries, problems = [], {}
     for path, (stamp, contents, problem) in known.items():

@@ -1,28 +1,107 @@
 """All that could not be read or followed, in one list."""
 
+from collections.abc import Iterable, Iterator, Sequence
+
 from culens import limits
+from culens.discovery.exclusion import is_excluded
 from culens.discovery.layout import layout
-from culens.model.gap import Gap
+from culens.model.gap import Gap, Hides
 from culens.model.system import BUILD_SYSTEMS
 from culens.queries.snapshot import Snapshot, query
+from culens.text.paths import CUDA_SUFFIXES
 from culens.text.source import Span
-from culens.workspace.binaries import built
+from culens.workspace.binaries import Built, built
+from culens.workspace.candidates import Choice, is_unreadable, usual_choice
 from culens.workspace.projects import projects
+from culens.workspace.trees import trees
+from culens.workspace.uncompiled import gaps_of_uncompiled_sources
+
+_HOW_TO_LOOK_INSIDE = "Name one to have it read; --require reads all."
 
 
 @query
 def gaps(snapshot: Snapshot) -> tuple[Gap, ...]:
     """One for each place."""
-    found = [gap for system in BUILD_SYSTEMS(snapshot) for gap in system.gaps(snapshot)]
-    for path, problem in built(snapshot).problems.items():
-        message = f"The kernels of this file are not all seen: {problem}. If it is being built, wait; else rebuild it."
-        found.append(Gap(Span.of_file(path), message))
-    if layout(snapshot).is_cut_short:
-        message = f"Only the first {limits.WORKSPACE_ENTRIES:,} files were looked at. Narrow the search with 'exclude'."
-        found.append(Gap(Span.of_file(snapshot.paths[0]), message))
+    return one_for_each_place((*gaps_in_compiles(snapshot), *gaps_in_files(snapshot)))
+
+
+@query
+def gaps_in_compiles(snapshot: Snapshot) -> tuple[Gap, ...]:
+    """The part of the list that is about build files and sources."""
+    every = [gap for system in BUILD_SYSTEMS(snapshot) for gap in system.gaps(snapshot)]
+    every += [gap for tree in trees(snapshot) for gap in tree.records(snapshot).gaps]
+    every += _unreadable_texts(snapshot)
     for project in projects(snapshot):
-        found += project.gaps(snapshot)
-    by_place: dict[Span, Gap] = {}
+        every += [gap._replace(project=project.path) for gap in project.gaps(snapshot)]
+    every += gaps_of_uncompiled_sources(snapshot)
+    return one_for_each_place(gap for gap in every if not _is_left_out(gap, snapshot.settings.exclude))
+
+
+def gaps_in_files(snapshot: Snapshot) -> Iterator[Gap]:
+    """The part of the list that is about binaries."""
+    found = layout(snapshot)
+    yield from gaps_in_binaries(usual_choice(snapshot), built(snapshot))
+    yield from gaps_in_folders(snapshot, found.unreadable_folders, found.is_cut_short)
+    for link in found.linked_folders:
+        message = f"Links to folders are not followed. {_HOW_TO_LOOK_INSIDE}"
+        yield Gap(Span.of_file(link), message, Hides.BINARIES, is_ordinary=True)
+
+
+def _is_left_out(gap: Gap, exclude: Sequence[str]) -> bool:
+    """To exclude a part of a project's text does not make its compiles known."""
+    if gap.bug or (gap.project and not gap.sources):
+        return False
+    return all(is_excluded(path, exclude) for path in gap.paths)
+
+
+def one_for_each_place(found: Iterable[Gap]) -> tuple[Gap, ...]:
+    """The first one speaks, for all that they hide together."""
+    by_place: dict[tuple[str, int, str], Gap] = {}
     for gap in found:
-        by_place.setdefault(gap.span, gap)
+        key = gap.span.path, gap.span.start, gap.project
+        first = by_place.setdefault(key, gap)
+        if first is not gap:
+            hides = gap.hides if first.hides is Hides.FINDINGS else first.hides
+            by_place[key] = first._replace(hides=hides, sources=tuple(dict.fromkeys(first.sources + gap.sources)))
     return tuple(by_place.values())
+
+
+def gaps_in_binaries(choice: Choice, read: Built) -> Iterator[Gap]:
+    for path, problem in read.problems.items():
+        message = f"The kernels of this file are not all seen: {problem}. If it is being built, wait; else rebuild it."
+        yield Gap(Span.of_file(path), message, Hides.BINARIES)
+    for path in choice.unreadable:
+        yield Gap(Span.of_file(path), "This file cannot be read: permission denied.", Hides.BINARIES)
+    for path in choice.damaged:
+        message = (
+            "This should be a binary, and is empty, damaged or not there. If it is being built, wait; else rebuild it."
+        )
+        yield Gap(Span.of_file(path), message, Hides.BINARIES)
+    for path in choice.packed:
+        message = f"Large packed files are not opened. {_HOW_TO_LOOK_INSIDE}"
+        yield Gap(Span.of_file(path), message, Hides.BINARIES, is_ordinary=True)
+
+
+def gaps_in_folders(snapshot: Snapshot, unreadable: Iterable[str], is_cut_short: bool) -> Iterator[Gap]:
+    for folder in unreadable:
+        message = "This folder cannot be read. Give access to it, or leave it out with 'exclude'."
+        yield Gap(Span.of_file(folder), message, Hides.BINARIES)
+    if is_cut_short:
+        message = f"Only the first {limits.WORKSPACE_ENTRIES:,} files were looked at. Narrow the search with 'exclude'."
+        yield Gap(Span.of_file(snapshot.paths[0]), message, Hides.BINARIES)
+
+
+@query
+def _unreadable_texts(snapshot: Snapshot) -> tuple[Gap, ...]:
+    files, found = snapshot.files, layout(snapshot)
+    cuda = [path for path in found.code if path.lower().endswith(CUDA_SUFFIXES)]
+    unread = []
+    for paths, hides in ((found.build_files, Hides.COMPILES), (cuda, Hides.FINDINGS)):
+        for path in paths:
+            stamp = files.stamp(path)
+            if stamp and stamp.size > limits.TEXT_FILE_BYTES:
+                message = f"This file is not read: the limit for text is {limits.TEXT_FILE_BYTES >> 20} MB."
+                unread.append(Gap(Span.of_file(path), message, hides))
+            elif is_unreadable(files, path):
+                unread.append(Gap(Span.of_file(path), "This file cannot be read: permission denied.", hides))
+    return tuple(unread)

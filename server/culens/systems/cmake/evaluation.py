@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Sequence
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -186,6 +186,33 @@ class SkippedBranch(NamedTuple):
         return parse(self.block.head.source).between(*self.block.extent(self.branch))
 
 
+class Reach(Enum):
+    """Whose flags some code may change."""
+
+    PROJECT = auto()
+    DIRECTORY = auto()
+    """Those of its own directory, and of the ones below."""
+    OWN_TARGETS = auto()
+    """It makes targets, and leaves the others alone."""
+
+
+class Unfollowed(NamedTuple):
+    """Code of the project that did not run."""
+
+    message: str
+    """What it is, and what the user can do about it."""
+    site: Site
+    reach: Reach
+    sources: tuple[str, ...] = ()
+    """The sources or folders that it would have compiled, where they are known."""
+
+    def may_change(self, site: Site) -> bool:
+        """Whether it may change the flags of a target that is made there."""
+        if self.reach is Reach.OWN_TARGETS or any(-literal in site.guard for literal in self.site.guard):
+            return False
+        return self.reach is Reach.PROJECT or site.directory.within(self.site.directory)
+
+
 class Evaluation:
     """Filled by the interpreter, and frozen when that ends."""
 
@@ -223,8 +250,9 @@ class Evaluation:
         self.skipped: dict[Command, SkippedBranch] = {}
         self.sources: dict[str, Source] = {}
         self.templates: list[str] = []
-        self.gaps: dict[Span, str] = {}
-        """What could not be followed, and what the user can do about it."""
+        self.gaps: dict[Span, Unfollowed] = {}
+        self.may_compile_more: list[Unfollowed] = []
+        """Code that is not followed, and matters only if some CUDA sources are in no target."""
         self.incomplete = False
         """Some of the project's own code did not run, so nothing may be called missing or unused."""
         self.bugs: dict[Span, Exception] = {}

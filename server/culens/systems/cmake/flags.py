@@ -13,7 +13,7 @@ from culens.text.traced import concat, cut, join, marks_of, split, traced
 from culens.toolchain.command_line import ALWAYS, Flag, Guard
 from culens.toolchain.options import WITH_VALUE
 from culens.toolchain.shell import split_command
-from culens.toolchain.words import bears_on_state
+from culens.toolchain.words import bears_on_state, is_watched
 
 _SAME_IF_FORWARDED = ("-Xcompiler", "-D", "-I")
 
@@ -62,9 +62,12 @@ class FlagMaker:
                 continue
             for guard, form in self.forms(item):
                 opaque = has_opaque(form.lstrip("- ")[:1])
+                marks = marks_of(form)
                 if opaque and (cause := self.uncertainty.cause(form)):
                     self.causes.add(cause)
-                flags.append(Flag(readable(form)[:], marks_of(form), via, guard, opaque, route))
+                    if not marks and not is_watched(cause.span.text):  # it stands where its cause is written
+                        marks = ((0, cause.span),)
+                flags.append(Flag(readable(form)[:], marks, via, guard, opaque, route))
         return flags
 
     def string(self, value: str, via: str) -> list[Flag]:

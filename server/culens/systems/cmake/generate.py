@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from types import MappingProxyType
 
 from culens.model.compile import left_without_lines
-from culens.model.gap import Gap
 from culens.queries.files import Files
 from culens.systems.cmake.channels import CUSTOM_COMMAND, OPTIONS, Kind
 from culens.systems.cmake.commands.findcuda import OBJECT_SUFFIX
@@ -23,6 +22,7 @@ from culens.toolchain.options_files import with_options_files
 
 _NO_FLAGS = GatheredFlags(())
 _SEPARABLE = Flag("-rdc=true")
+_UNFOLLOWED = UNKNOWN_FLAGS._replace(via="code that is not followed")
 
 
 def lay_groundwork(evaluation: Evaluation) -> Groundwork:
@@ -59,7 +59,6 @@ def generate(
         build_files=evaluation.sources,
         left_without_lines=MappingProxyType(left_without_lines(compiles, generator.linked_by)),
         complete=not evaluation.incomplete,
-        gaps=gaps_of(evaluation),
         cuda_enabled_at=enabled.command.name_span if enabled else None,
         evaluation=evaluation,
         groundwork=groundwork,
@@ -76,14 +75,6 @@ def cuda_enabled_at(compile: CMakeCompile) -> Site:
     evaluation = compile.evaluation
     site = evaluation.findcuda if compile.kind is Kind.FINDCUDA else evaluation.languages.get("CUDA")
     return site or compile.site
-
-
-def gaps_of(evaluation: Evaluation) -> tuple[Gap, ...]:
-    bugs = [
-        Gap(span, f"culens failed on this command ({error!r}), so the project's flags are not judged.", error)
-        for span, error in evaluation.bugs.items()
-    ]
-    return (*bugs, *(Gap(span, message) for span, message in evaluation.gaps.items()))
 
 
 class Generator:
@@ -121,6 +112,8 @@ class Generator:
     def _compile(
         self, site: Site, owner: Target | None, sources: Sequence[str], gathered: GatheredFlags, kind: Kind
     ) -> CMakeCompile:
+        if kind is not Kind.CUSTOM and any(gap.may_change(site) for gap in self.evaluation.gaps.values()):
+            gathered = gathered._replace(flags=(*gathered.flags, _UNFOLLOWED))
         line = self._lines.get(gathered)
         if line is None:
             line = self._lines[gathered] = self._command_line(gathered, kind)

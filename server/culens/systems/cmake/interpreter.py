@@ -10,7 +10,7 @@ from culens.errors import Cancelled
 from culens.systems.cmake.arguments import split_list
 from culens.systems.cmake.conditions import evaluate_condition
 from culens.systems.cmake.errors import BadArguments, Exhausted
-from culens.systems.cmake.evaluation import Evaluation, Host, SkippedBranch
+from culens.systems.cmake.evaluation import Evaluation, Host, Reach, SkippedBranch
 from culens.systems.cmake.expansion import Expander
 from culens.systems.cmake.loops import foreach_turns
 from culens.systems.cmake.state import Policies
@@ -113,8 +113,7 @@ class Interpreter(Expander):
         tree = parse(source)
         self.result.sources[source.path] = source
         for span, problem in tree.errors:
-            self.result.gaps.setdefault(span, f"CMake cannot read this file: {problem}.")
-            self.result.incomplete = True
+            self.note_gap(f"CMake cannot read this file: {problem}.", Reach.DIRECTORY, at=span)
         names = ("CMAKE_CURRENT_LIST_FILE", "CMAKE_CURRENT_LIST_DIR", "CMAKE_PARENT_LIST_FILE")
         variables = self.variables
         outer = [variables.get(name, "") for name in names]

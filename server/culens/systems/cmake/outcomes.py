@@ -136,7 +136,11 @@ def _empty_arguments(flags: TargetFlags) -> Iterator[str]:
 def _apart_from_commands(snapshot: Snapshot, root: str, variant: Variant, config: str) -> Outcome:
     """What all the configurations have in common that share one evaluation."""
     evaluation = builds.groundwork_of(snapshot, root, variant, config).evaluation
-    errors = [*evaluation.errors, *evaluation.gaps.values(), *map(repr, evaluation.bugs.values())]
+    errors = [
+        *evaluation.errors,
+        *(gap.message for gap in evaluation.gaps.values()),
+        *map(repr, evaluation.bugs.values()),
+    ]
     unfollowed = [f"{name}({' '.join(arguments)})" for name, *arguments in evaluation.handed_over]
     for command in evaluation.passed_over:
         if command.name != "message":

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from culens import limits
 from culens.errors import InputError
-from culens.model.gap import Gap
+from culens.model.gap import Gap, Hides
 from culens.model.variant import Origin, Variant
 from culens.queries.files import Files
 from culens.queries.snapshot import Snapshot, query
@@ -35,7 +35,7 @@ class Presets(NamedTuple):
 @query
 def presets(snapshot: Snapshot, root: str) -> Presets:
     reader = _Reader(snapshot.files, root)
-    gaps = tuple(Gap(span, message) for span, message in reader.gaps.items())
+    gaps = tuple(Gap(span, message, Hides.FINDINGS) for span, message in reader.gaps.items())
     return Presets(MappingProxyType(reader.variants), tuple(reader.sources), gaps)
 
 

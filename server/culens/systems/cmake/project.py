@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from culens import limits
 from culens.model.change import Change, Proposal
 from culens.model.compile import Build, Compile, HostUse
 from culens.model.gap import Gap
@@ -12,17 +11,15 @@ from culens.model.system import Project
 from culens.model.trace import FlagTrace
 from culens.model.variant import Define, Variant
 from culens.queries.snapshot import Snapshot, query
-from culens.systems.cmake import builds, hostside, variants
+from culens.systems.cmake import builds, gaps, hostside, variants
 from culens.systems.cmake.evaluated import EvaluatedProject
 from culens.systems.cmake.file_names import LISTS_NAME
-from culens.systems.cmake.generate import gaps_of
 from culens.systems.cmake.presets import presets
-from culens.systems.cmake.roots import cmake_files, lists_in, roots, standalone_folders
+from culens.systems.cmake.roots import cmake_files, roots, standalone_folders
 from culens.systems.cmake.syntax import parse
 from culens.systems.cmake.traces import traces
 from culens.text.paths import is_under
 from culens.text.source import Source, Span
-from culens.toolchain.meaning import Device
 
 _NAME_NO_TARGET = ("project", "set", "message", "option", "add_subdirectory", "if")
 
@@ -72,29 +69,10 @@ class CMakeProject(Project):
                 yield from hostside.host_uses(build)
 
     def gaps(self, snapshot: Snapshot) -> Sequence[Gap]:
-        first, found = variants.first_build(snapshot, self.folder), variants.all_builds(snapshot, self.folder)
-        gaps = [gap for evaluation in found.evaluations for gap in gaps_of(evaluation) if gap.bug]
-        if variants.uses_cuda(first) or (not first.complete and not self.nested):
-            gaps += presets(snapshot, self.folder).gaps
-            for evaluation in found.evaluations:
-                if evaluation.variant.asked_for:
-                    gaps += gaps_of(evaluation)
-            gaps += self._unknown_flags(snapshot)
-        if found.cut_short and (top := lists_in(snapshot, self.folder)):
-            message = (
-                f"Not every variant was checked: the limits are {limits.SWITCHES} switches and "
-                f"{limits.COMMANDS_IN_ALL_VARIANTS:,} commands. Name one with -D or --preset."
-            )
-            gaps.insert(0, Gap(top.line_span(0), message))
-        return gaps
+        return gaps.of_project(snapshot, self.folder)
 
-    def _unknown_flags(self, snapshot: Snapshot) -> Iterator[Gap]:
-        for build in variants.shown_builds(snapshot, self.folder):
-            if any(compile.device is Device.UNKNOWN for compile in build.compiles):
-                for span, reason in sorted(build.causes, key=lambda cause: (cause.span.path, cause.span.start)):
-                    yield Gap(
-                        span, f"Some CUDA flags come from here, and {reason}. Configure once: a build tree tells them."
-                    )
+    def gaps_for(self, snapshot: Snapshot, sources: Sequence[str]) -> Iterable[Gap]:
+        return gaps.of_uncompiled_sources(snapshot, self.folder, sources)
 
     def target_at(self, snapshot: Snapshot, source: Source, offset: int) -> tuple[Span, Sequence[Compile]] | None:
         command = parse(source).command_at(offset)

@@ -1,7 +1,7 @@
 """Finds the root projects of a workspace."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 
 from culens.discovery.layout import layout
@@ -19,9 +19,18 @@ from culens.text.source import Source
 _MENTIONS_CUDA = lazy(r"CUDA|cuda|Cuda|NVCC|nvcc|\.cu\b")
 
 
-@query
 def roots(snapshot: Snapshot) -> Mapping[str, bool]:
     """The top folder of each project, and whether it lies inside another."""
+    return _search(snapshot)[0]
+
+
+def vendored_roots(snapshot: Snapshot) -> Sequence[str]:
+    """Other people's CUDA projects that no project here adds. They are not judged."""
+    return _search(snapshot)[1]
+
+
+@query
+def _search(snapshot: Snapshot) -> tuple[Mapping[str, bool], Sequence[str]]:
     finder, found = _Finder(snapshot), layout(snapshot)
     with_lists = _folders_with_lists(found.build_files)
     for path in snapshot.paths:
@@ -41,7 +50,7 @@ def roots(snapshot: Snapshot) -> Mapping[str, bool]:
         known = any(is_same_folder(snapshot.files, tree.source_dir, root) for root in finder.found)
         if tree.folder in found.named_trees and not known and lists_in(snapshot, tree.source_dir):
             finder.found[tree.source_dir] = False
-    return MappingProxyType(finder.found)
+    return MappingProxyType(finder.found), tuple(finder.vendored)
 
 
 def lists_in(snapshot: Snapshot, folder: str) -> Source | None:
@@ -85,6 +94,7 @@ class _Finder:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.found: dict[str, bool] = {}
+        self.vendored: list[str] = []
 
     def _reaches(self, root: str, folder: str) -> bool:
         return folder in first_build(self.snapshot, root).evaluation.directories
@@ -112,7 +122,11 @@ class _Finder:
             source, nested = lists_in(snapshot, folder), not with_lists.isdisjoint(parents)
             if source is None or (nested and not _stands_alone(source)):
                 continue
-            if not is_left_to_its_vendor(snapshot, source.path) and self._may_use_cuda(folder):
+            if is_left_to_its_vendor(snapshot, source.path):
+                is_outermost = not any(is_under(folder, other) for other in self.vendored)
+                if is_outermost and self._may_use_cuda(folder):
+                    self.vendored.append(folder)
+            elif self._may_use_cuda(folder):
                 self.found[folder] = nested
 
     def _may_use_cuda(self, folder: str) -> bool:

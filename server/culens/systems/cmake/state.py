@@ -5,15 +5,16 @@ what the guard rules out.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from culens import limits
 from culens.systems.cmake.errors import Exhausted
-from culens.systems.cmake.evaluation import Evaluation, Host, Place, Properties, Site, Target, Write
+from culens.systems.cmake.evaluation import Evaluation, Host, Place, Properties, Reach, Site, Target, Unfollowed, Write
 from culens.systems.cmake.syntax import NO_COMMAND, Command
 from culens.systems.cmake.uncertain import Cause, is_certain, is_guarded, negation
 from culens.text.pattern import lazy
+from culens.text.source import Span
 from culens.text.traced import Traced, join, marks_of
 from culens.toolchain.command_line import ALWAYS, Guard
 from culens.toolchain.toolkit import Version, dotted, parse_version
@@ -229,9 +230,20 @@ class State:
         self.escape(*[value for name, value in self.variables.items() if name.startswith(_TRACKED)])
         self.escape(*self.directory.properties.get("COMPILE_OPTIONS", ()))
 
-    def note_gap(self, message: str, incomplete: bool = True) -> None:
-        self.result.gaps.setdefault(self.command.name_span, message)
-        self.result.incomplete |= incomplete
+    def note_gap(
+        self, message: str, reach: Reach = Reach.PROJECT, sources: Iterable[str] = (), at: Span | None = None
+    ) -> None:
+        span, gap = at or self.command.name_span, Unfollowed(message, self.site(), reach, tuple(sources))
+        first = self.result.gaps.setdefault(span, gap)
+        if first is not gap:  # the command runs again, perhaps in another directory
+            if reach is Reach.DIRECTORY and not first.may_change(gap.site):
+                first = first._replace(site=self.result.nowhere, reach=Reach.PROJECT)
+            self.result.gaps[span] = first._replace(sources=tuple(dict.fromkeys(first.sources + gap.sources)))
+        self.result.incomplete |= reach is not Reach.OWN_TARGETS
+
+    def note_that_it_may_compile(self, reason: str, reach: Reach, sources: Iterable[str] = ()) -> None:
+        """`sources` are the only ones that it may compile, if they are known."""
+        self.result.may_compile_more.append(Unfollowed(reason, self.site(), reach, tuple(sources)))
 
     def enter_scope(self) -> None:
         self.outer_scopes.append((self.variables, self.scope_guard))

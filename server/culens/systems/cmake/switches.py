@@ -117,14 +117,20 @@ def all_switches(evaluation: Evaluation, known: Container[str] = ()) -> list[Def
     return list(dict.fromkeys(flip for name, value, command in new for flip in _flip(evaluation, name, command, value)))
 
 
-def cuda_switches(evaluation: Evaluation) -> list[Define]:
-    """The likeliest first."""
-    guarding: list[Define] = []
+def branches_with_cuda(evaluation: Evaluation) -> list[SkippedBranch]:
+    """Those that did not run, and would turn CUDA on."""
+    found = []
     for skip in evaluation.skipped.values():
         head = skip.block.branches[skip.branch].head
-        chooses_cuda = re.search(r'(?i)(?:STREQUAL|MATCHES)\s+"?cuda\b', head.inner_text)
+        chooses_cuda = re.search(r'(?i)(?:STREQUAL|MATCHES)\s+"?\^?cuda\b|"?cuda"?\s+IN_LIST', head.inner_text)
         if chooses_cuda or _ENABLES_CUDA.search(head.source.text, *skip.block.extent(skip.branch)):
-            guarding += _flips(evaluation, skip)
+            found.append(skip)
+    return found
+
+
+def cuda_switches(evaluation: Evaluation) -> list[Define]:
+    """The likeliest first."""
+    guarding = [switch for skip in branches_with_cuda(evaluation) for switch in _flips(evaluation, skip)]
     named = [
         switch for name in evaluation.declared for switch in _flip(evaluation, name, NO_COMMAND) if switch[1] == "ON"
     ]

@@ -37,7 +37,9 @@ class CMake(BuildSystem):
         return trees(snapshot).found
 
     def gaps(self, snapshot: Snapshot) -> Sequence[Gap]:
-        return trees(snapshot).gaps
+        from culens.systems.cmake.gaps import of_vendored_projects
+
+        return (*trees(snapshot).gaps, *of_vendored_projects(snapshot))
 
     def syntax_of(self, snapshot: Snapshot, source: Source) -> Syntax | None:
         from culens.systems.cmake.file_syntax import syntax_of

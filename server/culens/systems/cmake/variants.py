@@ -18,10 +18,15 @@ from culens.systems.cmake.syntax import Command
 from culens.systems.cmake.uncertain import is_certain
 from culens.text.pattern import lazy
 from culens.text.source import Source
+from culens.text.spelling import listing
 from culens.toolchain.words import has_watched
 
 _CONFIG_VARIABLE = lazy(r"(?:CMAKE_(?:CUDA|CXX|C)|CUDA_NVCC)_FLAGS_([A-Z][A-Z0-9]*)")
 _SETS_UP_CUDA = ("CMAKE_CUDA", "CUDA", "CMAKE_TOOLCHAIN_FILE", "CMAKE_INTERPROCEDURAL", "CMAKE_CONFIGURATION")
+_NOT_EVERY_VARIANT = (
+    f"Not every variant was checked: the limits are {limits.SWITCHES} switches and "
+    f"{limits.COMMANDS_IN_ALL_VARIANTS:,} commands. Name one with -D or --preset."
+)
 
 
 @query
@@ -159,27 +164,41 @@ class AllBuilds(NamedTuple):
     judged: Sequence[CMakeBuild]
     """Those that the user asked about, less those that the project refuses to configure."""
     evaluations: Sequence[Evaluation]
-    cut_short: bool
+    left_out: Sequence[str]
+    """Which limits kept variants or configurations from being judged, as messages."""
 
 
 @query
 def all_builds(snapshot: Snapshot, root: str) -> AllBuilds:
     first, asked, budget = first_build(snapshot, root), request(snapshot, root), Budget()
-    builds, cut_short = budget.charge(baseline_builds(snapshot, root)), False
+    builds, left_out = budget.charge(baseline_builds(snapshot, root)), []
     if not first.evaluation.out_of_steps and (uses_cuda(first) or asked.trees):
         with_flags, plain = _presets_by_bearing(snapshot, root)
-        cut_short = len(_switches(snapshot, root)) > limits.SWITCHES
+        judged_configs = configurations(snapshot, root)
+        if more := [
+            name for name in named_configurations(snapshot, root) if name.upper() not in map(str.upper, judged_configs)
+        ]:
+            limit = f"the limit is {limits.CONFIGURATIONS} configurations"
+            left_out.append(f"{listing(more)} could not be checked: {limit}. Name one with --config.")
+        if len(_switches(snapshot, root)) > limits.SWITCHES:
+            left_out.append(_NOT_EVERY_VARIANT)
         for variant in (*asked.trees, *with_flags, *_switched_variants(snapshot, root)):
             if budget.spent > limits.COMMANDS_IN_ALL_VARIANTS:
-                cut_short = True
+                left_out.append(_NOT_EVERY_VARIANT)
                 break
             builds += budget.charge(builds_of(snapshot, root, variant))
-        for variant in plain:
-            if budget.spent <= limits.COMMANDS_FOR_PLAIN_PRESETS:
-                builds += budget.charge(builds_of(snapshot, root, variant))
+        for at, variant in enumerate(plain):
+            if budget.spent > limits.COMMANDS_FOR_PLAIN_PRESETS:
+                names = listing(preset.name for preset in plain[at:])
+                left_out.append(
+                    f"Presets that touch no debug flag were not all checked: {names}. Name one with --preset."
+                )
+                break
+            builds += budget.charge(builds_of(snapshot, root, variant))
     wanted, tolerated = asked.config.upper(), usual_fatal_errors(snapshot, root)
     judged = [own for own in builds if own.evaluation.fatal <= tolerated and wanted in ("", own.config.upper())]
-    return AllBuilds(tuple(builds), tuple(judged), tuple(dict.fromkeys(own.evaluation for own in builds)), cut_short)
+    evaluations = tuple(dict.fromkeys(own.evaluation for own in builds))
+    return AllBuilds(tuple(builds), tuple(judged), evaluations, tuple(dict.fromkeys(left_out)))
 
 
 @query

@@ -1,13 +1,17 @@
 """A recorded compiler command, as a compile."""
 
 import os
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from culens import limits
 from culens.model.compile import Compile
+from culens.model.gap import Gap
 from culens.model.variant import Origin, Variant
 from culens.queries.files import Files
+from culens.text.source import Span
 from culens.toolchain.command_line import CommandLine, Flag, compiler_named, options_and_sources
+from culens.toolchain.meaning import Device
 from culens.toolchain.options_files import with_options_files
 from culens.toolchain.toolkit import Version
 
@@ -45,6 +49,12 @@ def recorded_compile(source: str, line: CommandLine, output: str, config: str, p
         recorded=True,
         output=output,
     )
+
+
+def gaps_in_commands(compiles: Iterable[Compile], record: str) -> tuple[Gap, ...]:
+    sources = tuple(compile.sources[0] for compile in compiles if compile.line.intended is Device.UNKNOWN)
+    message = "Some commands recorded here take flags from a file that cannot be read. Configure again."
+    return (Gap(Span.of_file(record), message, sources=sources),) if sources else ()
 
 
 def _target_of(output: str) -> str:

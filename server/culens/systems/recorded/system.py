@@ -13,7 +13,7 @@ from culens.model.gap import Gap
 from culens.model.system import BUILD_SYSTEMS, BuildSystem, FileNames, Project, file_names
 from culens.model.variant import Origin, Variant
 from culens.queries.snapshot import Snapshot, query
-from culens.systems.recorded.commands import RECORD
+from culens.systems.recorded.commands import RECORD, gaps_in_commands
 from culens.systems.recorded.database import DATABASE_NAME, read_database
 from culens.text.paths import CUDA_SUFFIXES
 from culens.text.source import Source, Span
@@ -34,7 +34,10 @@ class RecordedCommands(BuildSystem):
 
 class _Database(Project):
     def first_build(self, snapshot: Snapshot) -> Build:
-        return _read(snapshot, self.path)
+        return _read(snapshot, self.path)[0]
+
+    def gaps(self, snapshot: Snapshot) -> Sequence[Gap]:
+        return _read(snapshot, self.path)[1]
 
 
 class _Comments(Project):
@@ -54,18 +57,18 @@ class _Comments(Project):
 
 
 @query
-def _read(snapshot: Snapshot, path: str) -> Build:
+def _read(snapshot: Snapshot, path: str) -> tuple[Build, Sequence[Gap]]:
     empty = Build(project=path, variant=RECORD, config="", compiles=())
     source = snapshot.files.saved(path)
     try:
         if source is None:
             raise InputError("it is too large, or is not a readable file")
         if _repeats_a_project(snapshot, source):
-            return empty
+            return empty, ()
         compiles = read_database(source, snapshot.files, toolkit=parse_version(snapshot.settings.toolkit))
     except InputError as error:
-        return empty.replace(gaps=(Gap(Span.of_file(path), f"This compilation database is not read: {error}."),))
-    return empty.replace(compiles=tuple(compiles), build_files={path: source})
+        return empty, (Gap(Span.of_file(path), f"This compilation database is not read: {error}."),)
+    return empty.replace(compiles=tuple(compiles), build_files={path: source}), gaps_in_commands(compiles, path)
 
 
 def _repeats_a_project(snapshot: Snapshot, database: Source) -> bool:

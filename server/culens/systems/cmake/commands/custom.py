@@ -4,12 +4,14 @@ import itertools
 import os
 import re
 
+from culens.model import heuristics
 from culens.systems.cmake.arguments import Argument
 from culens.systems.cmake.commands.targets import make_target
 from culens.systems.cmake.errors import at_least
-from culens.systems.cmake.evaluation import NvccCall
+from culens.systems.cmake.evaluation import NvccCall, Reach
 from culens.systems.cmake.interpreter import Handler, Interpreter
 from culens.systems.cmake.syntax import Command
+from culens.systems.cmake.uncertain import readable
 from culens.toolchain.command_line import compiler_named
 
 _KEYWORDS = frozenset(
@@ -34,7 +36,10 @@ def _add_custom_command(run: Interpreter, arguments: list[str]) -> None:
         else:
             if words:
                 run.hand_over(words)
-            run.result.handled_sources.update(run.directory.resolve(word) for word in words if word.endswith(".cu"))
+            sources = [run.directory.resolve(word) for word in words if word.endswith(".cu")]
+            run.result.handled_sources.update(sources)
+            if keyword == "COMMAND" and sources and heuristics.may_be_a_compiler(readable(words[0])):
+                run.note_that_it_may_compile("this command is not followed", Reach.PROJECT, sources)
 
 
 def _add_custom_target(run: Interpreter, arguments: list[str]) -> None:

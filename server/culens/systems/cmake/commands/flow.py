@@ -7,7 +7,7 @@ from culens import limits
 from culens.systems.cmake.arguments import split_list
 from culens.systems.cmake.commands.paths import slashed
 from culens.systems.cmake.errors import at_least, value_after
-from culens.systems.cmake.evaluation import Directory
+from culens.systems.cmake.evaluation import Directory, Reach
 from culens.systems.cmake.file_names import LISTS_NAME
 from culens.systems.cmake.interpreter import Exit, Handler, Interpreter
 from culens.systems.cmake.syntax import parse
@@ -84,11 +84,25 @@ def include(run: Interpreter, arguments: list[str]) -> None:
         run.invoke(run.handlers["find_package"] or include, [name[4:]])
     elif not bundled:
         run.result.last_foreign_step = run.result.steps
-        if "OPTIONAL" not in arguments:
-            file = os.path.basename(name)
-            reason = f"{file if is_certain(file) else 'The file'} is not there to include"
-            run.missing_code = Cause(run.command.name_span, reason)
-            run.note_gap(f"{reason}, so flags that it sets are not seen. Fetch it, or configure once.")
+        if "OPTIONAL" not in arguments or (is_certain(name) and _is_out_of_reach(run, name)):
+            _note_missing_file(run, name)
+
+
+def _is_out_of_reach(run: Interpreter, name: str) -> bool:
+    """Whether a file is there, or would be during a configure, and cannot be read here."""
+    path = run.directory.resolve(name)
+    return path in run.written_files or not run.host.files.leads_nowhere(path)
+
+
+def _note_missing_file(run: Interpreter, name: str) -> None:
+    file, first = os.path.basename(name), run.missing_code
+    reason = f"{file if is_certain(file) else 'The file'} is not there to include"
+    # Downloaded code brings more modules, which are then included by name or from a folder that it names.
+    is_a_consequence = first is not None and (not is_certain(name) or not re.search(r"[/.]", name))
+    if first is None or not is_a_consequence:
+        first = run.missing_code = Cause(run.command.name_span, reason)
+    message = f"{first.reason}, so flags that it sets are not seen. Fetch it, or configure once."
+    run.note_gap(message, Reach.DIRECTORY, at=first.span)
 
 
 def _include_guard(run: Interpreter, arguments: list[str]) -> Exit | None:
@@ -116,11 +130,10 @@ def _add_subdirectory(run: Interpreter, arguments: list[str]) -> None:
         run.escape_cuda_settings()
         run.result.last_foreign_step = run.result.steps
         if is_certain(name):
-            run.note_gap(
-                f"{shown(folder, parent.source_dir)} has no CMakeLists.txt, so its targets are not seen. "
-                "Is a submodule missing?",
-                False,
-            )
+            message = f"{shown(folder, parent.source_dir)} has no CMakeLists.txt, so its targets are not seen."
+            run.note_gap(f"{message} Is a submodule missing?", Reach.OWN_TARGETS, [folder])
+        else:
+            run.note_that_it_may_compile("the folder that this adds is not known", Reach.PROJECT)
         return
     binary = [argument for argument in arguments[1:] if argument not in ("EXCLUDE_FROM_ALL", "SYSTEM")]
     if not binary:
@@ -145,7 +158,10 @@ def run_directory(run: Interpreter, directory: Directory, source: Source) -> Non
     run.variables["CMAKE_CURRENT_BINARY_DIR"] = slashed(directory.binary_dir)
     run.run_source(source)
     command = run.command
-    for run.command, call in directory.deferred[: limits.DEFERRED_CALLS]:
+    for count, (run.command, call) in enumerate(directory.deferred):  # a call may defer another
+        if count == limits.DEFERRED_CALLS:
+            run.note_gap(f"Only the first {limits.DEFERRED_CALLS:,} deferred calls of a directory are followed.")
+            break
         run.invoke(_call, call)
     run.command = command
 

@@ -1,12 +1,15 @@
 """Commands whose results only a real configure knows, commands that do not matter, and unknown ones."""
 
 import itertools
+from functools import partial
 
 from culens.model import heuristics
-from culens.systems.cmake.evaluation import Place
+from culens.systems.cmake.evaluation import Place, Reach
 from culens.systems.cmake.interpreter import Handler, Interpreter
+from culens.systems.cmake.uncertain import Cause, readable
 from culens.text.pattern import lazy
 from culens.text.traced import join
+from culens.toolchain.words import has_watched
 
 _NAME = lazy(r"[A-Za-z_][\w.-]*")
 _NO_BEARING = """
@@ -69,6 +72,9 @@ def _external_properties(run: Interpreter, arguments: list[str]) -> None:
 
 def _external_project(run: Interpreter, arguments: list[str]) -> None:
     run.hand_over(arguments)
+    if any(map(has_watched, arguments)):
+        message = "This passes debug flags to a build of its own, which is not followed. Build once: binaries tell."
+        run.note_gap(message, Reach.OWN_TARGETS)
 
 
 def unknown_command(run: Interpreter, arguments: list[str]) -> None:
@@ -80,21 +86,27 @@ def unknown_command(run: Interpreter, arguments: list[str]) -> None:
     run.result.last_foreign_step = run.result.steps
     reason = f"{run.command.name}() is not defined in this project"
     run.result.errors.append(reason)
-    if any(argument.endswith(".cu") for argument in arguments):
+    # It comes from the code that is missing, and one cause gets one hint.
+    cause = run.missing_code or Cause(run.command.name_span, reason)
+    if sources := [run.directory.resolve(readable(word)) for word in arguments if readable(word).endswith(".cu")]:
         run.escape_cuda_settings()
         run.result.handled_sources.update(map(run.directory.resolve, arguments))
-        run.note_gap(f"{reason}, so its CUDA sources are not followed. Configure once: a build tree tells.", False)
+        message = f"{reason}, so its CUDA sources are not followed. Configure once: a build tree tells."
+        run.note_gap(message, Reach.OWN_TARGETS, sources, at=cause.span)
+    elif not run.missing_code:
+        run.note_that_it_may_compile(reason, Reach.DIRECTORY)
+    unknown = partial(run.uncertainty.opaque, cause)
     for name in filter(_NAME.fullmatch, arguments):
         value = run.variables.get(name, run.cache.get(name))
         if targets := run.targets(name):
             for target in targets:
                 run.escape(*[entry for entries in target.properties.values() for entry in entries])
-                run.set_property(target.properties, "COMPILE_OPTIONS", run.opaque(reason), True, Place.TARGET, target)
+                run.set_property(target.properties, "COMPILE_OPTIONS", unknown(), True, Place.TARGET, target)
         elif value is None:
-            run.unsettled.setdefault(name, run.opaque(reason))
+            run.unsettled.setdefault(name, unknown())
         elif run.result.declared.get(name, ("",))[0] != "BOOL":
             run.escape(value)
-            run.set(name, join(" " if name.startswith("CMAKE_") else ";", [*filter(None, [value]), run.opaque(reason)]))
+            run.set(name, join(" " if name.startswith("CMAKE_") else ";", [*filter(None, [value]), unknown()]))
 
 
 COMMANDS: dict[str, Handler | None] = {

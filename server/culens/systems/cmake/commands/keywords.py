@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable
 
 from culens import limits
 from culens.systems.cmake.arguments import split_list
-from culens.systems.cmake.errors import at_least, integer
+from culens.systems.cmake.errors import Exhausted, at_least, integer
 from culens.systems.cmake.interpreter import Handler, Interpreter
 from culens.systems.cmake.uncertain import is_guarded
 from culens.text.traced import join, split
@@ -27,7 +27,9 @@ def _parse_arguments(run: Interpreter, arguments: list[str]) -> None:
     if arguments[0] == "PARSE_ARGV":
         at_least(6, arguments)
         prefix, *kinds = arguments[2:6]
-        first, count = max(integer(arguments[1]), 0), min(integer(run.value("ARGC")), limits.FUNCTION_ARGUMENTS)
+        first, count = max(integer(arguments[1]), 0), integer(run.value("ARGC"))
+        if count > limits.FUNCTION_ARGUMENTS:
+            raise Exhausted(f"a function has more than {limits.FUNCTION_ARGUMENTS:,} arguments")
         given = [run.value(f"ARGV{index}") for index in range(first, count)]
         values = [join("\\;", split(value, ";")) for value in given]
     else:

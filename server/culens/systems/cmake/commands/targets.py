@@ -33,10 +33,17 @@ _SCOPES = {
 
 
 def make_target(run: Interpreter, name: str, kind: str, sources: list[str]) -> Target:
-    target = Target(str(name), kind, run.site())
+    target = Target(str(readable(name)), kind, run.site())
     if name in run.result.targets and kind != "IMPORTED" and run.targets(name):
         run.result.errors.append(f"there already is a target {name}")
-    run.result.targets[target.name] = [*run.result.targets.get(name, []), target][-limits.SAME_NAME_TARGETS :]
+    namesakes = [*run.result.targets.get(name, []), target]
+    if len(namesakes) > limits.SAME_NAME_TARGETS and namesakes[0].kind not in ("IMPORTED", "UTILITY", "FOREIGN"):
+        reason = f"more than {limits.SAME_NAME_TARGETS} targets may have the name {target.name}"
+        run.set_property(
+            namesakes[0].properties, "COMPILE_OPTIONS", run.opaque(reason), True, Place.TARGET, namesakes[0]
+        )
+    # An unknown part of a name is shown as an ellipsis, and the target is found by both.
+    run.result.targets[str(name)] = run.result.targets[target.name] = namesakes[-limits.SAME_NAME_TARGETS :]
     run.result.all_targets.append(target)
     run.directory.targets.append(target)
     properties, inherited = target.properties, run.directory.properties

@@ -1,0 +1,215 @@
+"""What could not be followed in a CMake project, and the sources that this leaves without a verdict."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
+
+from culens import limits
+from culens.discovery.ownership import is_left_to_its_vendor
+from culens.model.gap import Gap, Hides
+from culens.model.variant import Origin, as_arguments
+from culens.queries.snapshot import Snapshot, query
+from culens.systems.cmake import variants
+from culens.systems.cmake.builds import build, request
+from culens.systems.cmake.compiles import CMakeBuild, CMakeCompile
+from culens.systems.cmake.evaluation import Evaluation, Reach, Unfollowed
+from culens.systems.cmake.file_names import LISTS_NAME
+from culens.systems.cmake.presets import presets
+from culens.systems.cmake.roots import lists_in, roots, vendored_roots
+from culens.systems.cmake.sources import UNKNOWN
+from culens.systems.cmake.switches import branches_with_cuda
+from culens.systems.cmake.uncertain import readable
+from culens.text.paths import is_under
+from culens.text.source import Span
+from culens.text.spelling import counted, listing
+from culens.toolchain.meaning import Device
+from culens.toolchain.words import bears_on_state
+
+_CONFIGURE = "Configure once: a build tree tells."
+
+
+@query
+def of_project(snapshot: Snapshot, root: str) -> tuple[Gap, ...]:
+    first, found = variants.first_build(snapshot, root), variants.all_builds(snapshot, root)
+    gaps = [gap for evaluation in found.evaluations for gap in _bugs(evaluation)]
+    if found.left_out and (top := lists_in(snapshot, root)):
+        gaps.append(Gap(top.line_span(0), " ".join(found.left_out), Hides.FINDINGS))
+    if variants.uses_cuda(first) or (not first.complete and not roots(snapshot)[root]):
+        gaps += presets(snapshot, root).gaps
+        gaps += _of_builds(snapshot, root)
+    return tuple(gaps)
+
+
+def of_vendored_projects(snapshot: Snapshot) -> Iterator[Gap]:
+    """Worth a hint only if they are all the CUDA that there is: then they are most likely the user's own."""
+    folders = vendored_roots(snapshot)
+    has_others = bool(folders) and any(variants.first_build(snapshot, root).compiles for root in roots(snapshot))
+    for folder in folders:
+        path = os.path.join(folder, LISTS_NAME)
+        if has_others:
+            message = "Vendored projects that no project here adds are left alone, unless 'vendored' is set."
+            yield Gap(Span.of_file(path), message, sources=(path,), is_ordinary=True)
+        else:
+            message = (
+                f"The CUDA project in {snapshot.name(folder)} is not judged, since that looks like a vendored folder. "
+                "If it is your own, check that folder itself, or set 'vendored' to true."
+            )
+            yield Gap(_own_place_above(snapshot, folder), message, sources=(path,))
+
+
+def _own_place_above(snapshot: Snapshot, folder: str) -> Span:
+    """Findings in vendored files are not shown."""
+    for above in snapshot.files.ancestors(folder):
+        if not is_left_to_its_vendor(snapshot, os.path.join(above, LISTS_NAME)):
+            root = next((root for root in roots(snapshot) if is_under(above, root)), above)
+            source = lists_in(snapshot, root)
+            return source.line_span(0) if source else Span.of_file(above)
+    return Span.of_file(folder)
+
+
+def _bugs(evaluation: Evaluation) -> Iterator[Gap]:
+    for span, error in evaluation.bugs.items():
+        yield Gap(span, f"culens failed on this command ({error!r}), so the project's flags are not judged.", bug=error)
+
+
+def _tree_builds(snapshot: Snapshot, root: str) -> list[CMakeBuild]:
+    return [build(snapshot, root, tree, config) for tree in request(snapshot, root).trees for config in tree.configs]
+
+
+def _of_builds(snapshot: Snapshot, root: str) -> Iterator[Gap]:
+    in_trees, asked = _tree_builds(snapshot, root), request(snapshot, root)
+    recorded = [own for own in in_trees if own.is_recorded]
+    # Unless the user asks about something else, a source that a build tree records has been judged.
+    is_settled = bool(recorded) and not asked.overrides_trees
+    if asked.config:
+        is_settled &= any(own.config.upper() == asked.config.upper() for own in recorded)
+    predicted = [own for own in (*variants.shown_builds(snapshot, root), *in_trees) if not own.is_recorded]
+    for own in dict.fromkeys(predicted):
+        if own.variant.origin is Origin.BUILD_TREE or not is_settled:
+            yield from _of_build(snapshot, root, own)
+    for evaluation in variants.all_builds(snapshot, root).evaluations:
+        if evaluation.variant.asked_for and (evaluation.variant.origin is Origin.BUILD_TREE or not is_settled):
+            yield from (Gap(span, gap.message, Hides.FINDINGS) for span, gap in evaluation.gaps.items())
+
+
+def _of_build(snapshot: Snapshot, root: str, own: CMakeBuild) -> Iterator[Gap]:
+    unknown = [compile for compile in own.compiles if compile.line.intended is Device.UNKNOWN]
+    explained: set[CMakeCompile] = set()
+    for span, gap in own.evaluation.gaps.items():
+        concerned = [compile for compile in unknown if gap.may_change(compile.site)]
+        explained.update(concerned)
+        message = gap.message + _what_the_rest_does(snapshot, root, own, concerned)
+        yield Gap(span, message, sources=(*gap.sources, *_sources(concerned)))
+    for span, reason in sorted(own.causes, key=lambda cause: (cause.span.path, cause.span.start)):
+        concerned = [c for c in unknown if any(flag.opaque and flag.holds(span) for flag in c.line.flags)]
+        if span not in own.evaluation.gaps and not explained.issuperset(concerned):
+            explained.update(concerned)
+            message = f"Some CUDA flags come from here, and {reason}. Configure once: a build tree tells them."
+            yield Gap(span, message, sources=_sources(concerned))
+    for compile in unknown:
+        if compile not in explained and not own.evaluation.bugs:
+            yield _of_compile(own, compile)
+    for target, sources in own.sources.items():
+        if any(path.endswith(".cu") for path in sources.get(UNKNOWN, ())) and own.complete:
+            message = f"The names of some CUDA sources of {target.name} are not known. {_CONFIGURE}"
+            yield Gap(target.site.outermost.name_span, message)
+
+
+def _sources(compiles: Sequence[CMakeCompile]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(path for compile in compiles for path in compile.sources))
+
+
+def _what_the_rest_does(snapshot: Snapshot, root: str, own: CMakeBuild, compiles: Sequence[CMakeCompile]) -> str:
+    """The user often knows that the missing code holds no debug flag, and then has the answer."""
+    bare = [compile for compile in compiles if compile.line.meaning.intended is Device.NONE]
+    if not bare or own.evaluation.out_of_steps:
+        return ""
+    text = f" The text that is here gives {_named(_sources(bare))} no line info"
+    text += f" in {own.config}" if own.config else ""
+    for switched in variants.switched_builds(snapshot, root, own.config):
+        with_lines = _sources([compile for compile in switched.compiles if compile.line.intended is Device.LINES])
+        if switched.variant.switch and bare[0].sources[0] in with_lines:
+            return f"{text}, unless it is configured with {as_arguments([switched.variant.switch])}."
+    return text + "."
+
+
+def _named(sources: Sequence[str]) -> str:
+    return listing(map(os.path.basename, sources)) if len(sources) < 3 else counted(len(sources), "CUDA source")
+
+
+def _of_compile(own: CMakeBuild, compile: CMakeCompile) -> Gap:
+    """For one whose state hangs on a condition, or on a value whose origin is lost."""
+    compiler = compile.line.meaning.compiler
+    for flag in compile.line.flags:
+        if flag.guard and flag.span and os.path.isabs(flag.span.path) and bears_on_state(flag.text, compiler):
+            message = f"Whether {flag.text} is given depends on a condition that is not known here. {_CONFIGURE}"
+            return Gap(flag.span, message, sources=compile.sources)
+    for span, reason in own.causes:
+        if compile.line.is_open and span not in own.evaluation.gaps and len(own.causes) == 1:
+            message = f"Some CUDA flags come from here, and {reason}. Configure once: a build tree tells them."
+            return Gap(span, message, sources=compile.sources)
+    message = f"Some CUDA flags of {compile.target or 'this'} are not known. {_CONFIGURE}"
+    return Gap(compile.site.command.name_span, message, sources=compile.sources)
+
+
+def of_uncompiled_sources(snapshot: Snapshot, root: str, sources: Sequence[str]) -> Iterator[Gap]:
+    """A build tree's records, or a text that was followed in full, show that nothing compiles them."""
+    if any(own.is_recorded for own in _tree_builds(snapshot, root)) and not request(snapshot, root).overrides_trees:
+        return
+    first, left = variants.first_build(snapshot, root), dict.fromkeys(sources)
+    evaluation = first.evaluation
+    for span, gap in evaluation.gaps.items():
+        if taken := _take(snapshot, left, gap):
+            yield Gap(span, gap.message, sources=taken)
+    for gap in (*_unknown_source_lists(first), *_once_each(evaluation.may_compile_more)):
+        if left and (taken := _take(snapshot, left, gap)):
+            message = f"{_named(taken)} may be compiled here, but {gap.message}. {_CONFIGURE}"
+            yield Gap(gap.site.command.name_span, message, sources=taken)
+    if left and not any(own.compiles for own in variants.all_builds(snapshot, root).judged):
+        yield from _cuda_is_off(evaluation, tuple(left))
+
+
+def _once_each(gaps: Sequence[Unfollowed]) -> Iterable[Unfollowed]:
+    """The first of a directory takes all that the others could."""
+    return {(gap.site.directory, gap.reach, gap.sources): gap for gap in reversed(gaps)}.values()
+
+
+def _unknown_source_lists(first: CMakeBuild) -> Iterator[Unfollowed]:
+    for target, sources in first.sources.items():
+        if UNKNOWN in sources:
+            reach = Reach.DIRECTORY if target.kind == "FOREIGN" else Reach.PROJECT
+            yield Unfollowed(f"the sources of {target.name} are not all known", target.site, reach)
+
+
+def _take(snapshot: Snapshot, left: dict[str, None], gap: Unfollowed) -> tuple[str, ...]:
+    """Removes and returns the sources that some code may compile."""
+    if gap.sources:
+        taken = [path for path in left if any(is_under(path, named) for named in gap.sources)]
+    elif gap.reach is Reach.OWN_TARGETS:
+        taken = []
+    elif gap.reach is Reach.PROJECT:
+        taken = list(left)
+    else:
+        folder = gap.site.directory.source_dir
+        taken = [path for path in left if is_under(path, folder) and not _has_its_own_lists(snapshot, path, folder)]
+    for path in taken:
+        del left[path]
+    return tuple(taken)
+
+
+def _has_its_own_lists(snapshot: Snapshot, path: str, top: str) -> bool:
+    """Whether a source lies in a subfolder that says itself how it is built."""
+    folders = takewhile(lambda folder: folder != top, snapshot.files.ancestors(os.path.dirname(path)))
+    return any(lists_in(snapshot, folder) for folder in folders)
+
+
+def _cuda_is_off(evaluation: Evaluation, sources: tuple[str, ...]) -> Iterator[Gap]:
+    for skip in branches_with_cuda(evaluation)[:1]:
+        head = skip.block.branches[skip.branch].head
+        head = skip.block.head if head.name == "else" else head
+        condition = " ".join(readable(head.inner_text).split())[: limits.EXCERPT_WIDTH]
+        message = (
+            f"No CUDA source is compiled, so {_named(sources)} could not be judged. "
+            f"CUDA depends on {head.name}({condition}): give what turns it on with -D, or configure once."
+        )
+        yield Gap(head.name_span, message, sources=sources)
