@@ -69,6 +69,8 @@ ARCHIVE_MEMBERS = 500_000
 
 CONDITIONS_IN_A_VALUE = 4
 """Undecided conditions that one word of a value depends on."""
+GUARDS_IN_A_VALUE = 32
+"""Different combinations of undecided conditions in one long value."""
 CONDITIONS_IN_A_COMMAND = 6
 """Undecided conditions that guard the debug flags of one command line."""
 UNDECIDED_DEPTH = 40

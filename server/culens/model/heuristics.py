@@ -75,6 +75,16 @@ def sounds_like_cuda(name: str) -> bool:
     return _CUDA.search(name) is not None
 
 
+def is_named_like_a_path(variable: str) -> bool:
+    return re.search(r"_(?:PATH|DIR|ROOT|HOME|PREFIX)$", variable) is not None
+
+
+def may_choose_a_backend(variable: str) -> bool:
+    return (
+        re.search(r"(?i)(?:GPU|BACK_?ENDS?|DEVICES?|ACCEL\w*|PLATFORM|MODEL|TARGET|API|RUNTIME)$", variable) is not None
+    )
+
+
 def config_named_by(name: str, configs: Sequence[str]) -> str:
     """The configuration that a variable seems to be for. The later ones win, as RelWithDebInfo holds no other."""
     letters = squashed(name)
@@ -100,6 +110,11 @@ def prints_no_flags(command: Iterable[str]) -> bool:
 def may_know_cuda(package: str) -> bool:
     """False for packages that are known neither to enable CUDA nor to read its variables."""
     return package.lower() not in _BLIND_TO_CUDA
+
+
+def only_fetches_packages(module_file: str) -> bool:
+    """Whether a module is CPM.cmake, which projects download and which, like FetchContent, sets no flags."""
+    return re.fullmatch(r"CPM(?:[-_].*)?\.cmake", module_file) is not None
 
 
 def is_loaded_at_run_time(code: str) -> bool:

@@ -9,6 +9,9 @@ from culens.toolchain.toolkit import Version
 Define = tuple[str, str]
 """A variable and its value, as `-D` gives them."""
 
+SOME_PATH, SOME_VALUE = "<path>", "<value>"
+"""The value of a define that turns CUDA on whatever it is. It is evaluated as an unknown that is not empty."""
+
 
 class Origin(StrEnum):
     """Where a variant came from."""

@@ -220,6 +220,8 @@ class _Condition:
         state = self.state
         if is_guarded(text):
             return state.uncertainty.decide(lambda form: self._unary(name, form), text, name)
+        if name in ("TARGET", "COMMAND") and "/" in text:  # a file, in a list that mixes files and targets
+            return False
         undecided = (name, str(text))
         if has_unknown(text):
             return (name == "EXISTS" and text.endswith("/nvcc")) or state.uncertainty.condition(undecided)

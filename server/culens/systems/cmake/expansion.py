@@ -6,8 +6,12 @@ from culens.systems.cmake.evaluation import Evaluation, Host
 from culens.systems.cmake.state import LONG_VALUE, State
 from culens.systems.cmake.syntax import Command
 from culens.systems.cmake.uncertain import is_certain
+from culens.text.pattern import lazy
 from culens.text.source import Source
 from culens.text.traced import join, retrace
+from culens.toolchain.options import WITH_VALUE
+
+_AWAITS_A_VALUE = lazy(r"(?:\b(?:sm|compute|lto)_|(?<!\S)-(?:O|(?![DIU])[\w-]+=|(?:arch|code|gencode|ccbin) +))$")
 
 
 class Expander(State):
@@ -26,8 +30,18 @@ class Expander(State):
                 continue
             constant = False
             value = self.expand_argument(argument)
+            if not value and values and values[-1] in WITH_VALUE and self.is_from_the_environment(argument):
+                value = self.uncertainty.harmless()
             if argument.quoted or (value and ";" not in value):
                 values.append(value)
+            elif (
+                len(value) > LONG_VALUE
+                and command.name == "set"
+                and values
+                and "ENV{" not in values[0]
+                and _is_a_plain_list(value)
+            ):
+                values.append(value)  # set() would only join the items again, and lists are often grown that way
             elif value:
                 values += split_list(value)
         if constant:
@@ -46,7 +60,7 @@ class Expander(State):
 
     def fill(self, template: Template) -> str:
         pieces, length = [], 0
-        for part in template:
+        for at, part in enumerate(template):
             if isinstance(part, str):
                 pieces.append(part)
                 continue
@@ -58,11 +72,20 @@ class Expander(State):
                 value = self._paste(self.macro_arguments[name])
             else:
                 value = self.lookup(domain, name) if domain else self.get(name) or ""
+            if not value and (domain == "ENV" or name in self.empty_for_now) and self._would_break_a_flag(template, at):
+                value = self.uncertainty.harmless()
             pieces.append(value)
             length += len(value)
             if length > limits.VALUE_BYTES:
                 self.charge("".join(pieces))
         return join("", pieces)
+
+    def _would_break_a_flag(self, template: Template, at: int) -> bool:
+        """The shell that builds may have a variable that culens's lacks, so the flag is unknown and not malformed."""
+        before, after = template[at - 1] if at else "", template[at + 1] if at + 1 < len(template) else ""
+        if isinstance(before, str) and _AWAITS_A_VALUE.search(before):
+            return True
+        return isinstance(after, str) and after.startswith(("-real", "-virtual"))
 
     def lookup(self, domain: str, name: str) -> str:
         if domain == "ENV":
@@ -85,3 +108,9 @@ class Expander(State):
         text = self.fill(compile_template(Source("", str(value)), 0, len(value)))
         self.macro_arguments = saved
         return retrace(str(text), value, text)
+
+
+def _is_a_plain_list(value: str) -> bool:
+    """Whether splitting it and joining it again gives the same, and none of its items is a keyword of set()."""
+    special = (";;", "[", "]", "\\", "CACHE", "FORCE", "PARENT_SCOPE")
+    return value[0] != ";" and value[-1] != ";" and not any(text in value for text in special)

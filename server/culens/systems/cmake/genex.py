@@ -15,7 +15,7 @@ from culens.systems.cmake.conditions import COMPARISONS, compare, is_false
 from culens.systems.cmake.errors import BadArguments, Exhausted
 from culens.systems.cmake.evaluation import Directory, Evaluation, Target
 from culens.systems.cmake.syntax import Command
-from culens.systems.cmake.uncertain import Truth, Uncertainty, is_certain, is_guarded, negate
+from culens.systems.cmake.uncertain import ANY_FLAGS, Truth, Uncertainty, is_certain, is_guarded, negate
 from culens.text.pattern import lazy
 from culens.text.source import Span
 from culens.text.traced import concat, cut, join
@@ -41,7 +41,7 @@ Node = Expression | tuple[int, int]
 
 @lru_cache(maxsize=4096)
 def parse(text: str) -> list[Node]:
-    """What is not closed stays literal, as in CMake."""
+    """What is not closed stays literal, as in CMake. What is nested too deeply has no nodes at all."""
     top: list[Node] = []
     stack: list[tuple[int, list[list[Node]]]] = []
     position = 0
@@ -55,7 +55,7 @@ def parse(text: str) -> list[Node]:
         if token == "$<":
             stack.append((match.start(), [[]]))
             if len(stack) > limits.EXPRESSION_DEPTH:
-                return [(0, len(text))]
+                return []
         elif token == ">":
             start, (head, *parameters) = stack.pop()
             (stack[-1][1][-1] if stack else top).append(Expression(start, position, head, parameters))
@@ -122,7 +122,10 @@ class Context:
         self._work = 0
 
     def evaluate(self, value: str) -> str:
-        return self._nodes(value, parse(str(value))) if "$<" in value else value
+        if "$<" not in value:
+            return value
+        nodes = parse(str(value))
+        return self._nodes(value, nodes) if nodes else self._unfollowed([value])
 
     def items(self, entries: list[str]) -> list[str]:
         return [item for entry in entries for item in split_list(self.evaluate(entry))]
@@ -253,8 +256,10 @@ class Context:
     def _again(self, key: tuple[str, str], value: str) -> str:
         """Evaluates a result once more, unless that would never end."""
         self._work += 1
-        if key in self._reading or len(self._reading) > limits.PROPERTY_DEPTH or self._work > limits.PROPERTY_READS:
+        if key in self._reading:
             return ""
+        if len(self._reading) > limits.PROPERTY_DEPTH or self._work > limits.PROPERTY_READS:
+            return ANY_FLAGS if "$<" in value else value
         self._reading.add(key)
         try:
             return self.evaluate(value)

@@ -14,6 +14,7 @@ from culens.queries.files import Files
 from culens.queries.snapshot import Snapshot, query
 from culens.systems.cmake.commands.project import SYSTEM
 from culens.systems.cmake.file_names import PRESET_NAMES
+from culens.systems.cmake.preset_conditions import condition_holds
 from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 from culens.text.traced import concat, cut
@@ -28,15 +29,21 @@ Preset = dict[str, Any]
 class Presets(NamedTuple):
     variants: Mapping[str, Variant]
     """By name. Hidden presets have none."""
+    for_other_systems: frozenset[str]
+    """Those whose condition cannot hold here. They are judged only if they are named."""
     sources: Sequence[Source]
     gaps: Sequence[Gap]
+
+    @property
+    def usable(self) -> list[Variant]:
+        return [variant for name, variant in self.variants.items() if name not in self.for_other_systems]
 
 
 @query
 def presets(snapshot: Snapshot, root: str) -> Presets:
     reader = _Reader(snapshot.files, root)
     gaps = tuple(Gap(span, message, Hides.FINDINGS) for span, message in reader.gaps.items())
-    return Presets(MappingProxyType(reader.variants), tuple(reader.sources), gaps)
+    return Presets(MappingProxyType(reader.variants), frozenset(reader.for_other_systems), tuple(reader.sources), gaps)
 
 
 def is_multi_config(generator: str) -> bool:
@@ -50,13 +57,17 @@ class _Reader:
         self.sources: list[Source] = []
         self.gaps: dict[Span, str] = {}
         self._presets: dict[str, Preset] = {}
-        self._resolved: dict[str, Preset] = {}
-        self._build_configs: dict[str, list[str]] = {}
+        self._build_presets: dict[str, Preset] = {}
+        self._resolved: dict[tuple[str, bool], Preset] = {}
+        self.for_other_systems: set[str] = set()
         self.variants: dict[str, Variant] = {}
         pending = [os.path.join(root, name) for name in PRESET_NAMES]
         for path in pending:
             source = files.read(path)
-            if source and source not in self.sources and len(self.sources) < limits.PRESET_FILES:
+            if source and len(self.sources) == limits.PRESET_FILES:
+                message = f"Only the first {limits.PRESET_FILES} preset files are read."
+                self.gaps.setdefault(self.sources[0].line_span(0), message)
+            elif source and source not in self.sources:
                 self.sources.append(source)
                 pending += self._guarded(source, partial(self._load, source)) or []
         for name, preset in self._presets.items():
@@ -80,22 +91,32 @@ class _Reader:
         for preset in document.get("configurePresets", []):
             self._presets[preset["name"][:]] = preset | {"file": source}
         for preset in document.get("buildPresets", []):
-            if "configuration" in preset and "configurePreset" in preset:
-                self._build_configs.setdefault(preset["configurePreset"], []).append(preset["configuration"][:])
+            self._build_presets[preset["name"][:]] = preset | {"file": source}
         folder = os.path.dirname(source.path)
         names = [self._expand(name, {"file": source, "name": ""}) for name in document.get("include", [])]
         return [os.path.normpath(os.path.join(folder, name)) for name in names]
 
-    def _resolve(self, name: str) -> Preset:
-        if name not in self._resolved:
-            own = self._presets[name]
-            parents = own.get("inherits", [])
+    def _resolve(self, name: str, to_build: bool = False) -> Preset:
+        """A configure preset, or a build preset, with all that it inherits."""
+        if (name, to_build) not in self._resolved:
+            own = (self._build_presets if to_build else self._presets)[name]
+            names = own.get("inherits", [])
+            parents = [self._resolve(parent, to_build) for parent in ([names] if isinstance(names, str) else names)]
             merged: Preset = {"cacheVariables": {}, "environment": {}}
-            for preset in [*map(self._resolve, reversed([parents] if isinstance(parents, str) else parents)), own]:
+            for preset in [*reversed(parents), own]:
                 maps = {key: merged[key] | preset.get(key, {}) for key in ("cacheVariables", "environment")}
                 merged |= preset | maps
-            self._resolved[name] = merged
-        return self._resolved[name]
+            self._resolved[name, to_build] = merged
+        return self._resolved[name, to_build]
+
+    def _build_configs(self, name: str) -> list[str]:
+        """The configurations that build presets take from a configure preset."""
+        visible = [self._resolve(other, True) for other, own in self._build_presets.items() if not own.get("hidden")]
+        fitting = [preset for preset in visible if preset.get("configurePreset") == name and "configuration" in preset]
+        return [preset["configuration"][:] for preset in fitting if not self._is_for_another_system(preset)]
+
+    def _is_for_another_system(self, preset: Preset) -> bool:
+        return condition_holds(preset.get("condition"), partial(self._expand, preset=preset)) is False
 
     def _expand(self, value: str, preset: Preset, depth: int = 0) -> str:
         facts = {
@@ -145,5 +166,7 @@ class _Reader:
             build_dir=os.path.normpath(os.path.join(self.root, binary_dir)) if binary_dir else "",
         )
         build_type = defines.get("CMAKE_BUILD_TYPE") or environment.get("CMAKE_BUILD_TYPE", "")
-        configs = self._build_configs.get(name, []) if variant.multi_config else [build_type[:]]
+        if self._is_for_another_system(preset):
+            self.for_other_systems.add(name)
+        configs = self._build_configs(name) if variant.multi_config else [build_type[:]]
         return variant._replace(configs=tuple(dict.fromkeys(configs)))

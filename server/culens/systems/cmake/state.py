@@ -9,16 +9,25 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from culens import limits
+from culens.systems.cmake.arguments import Argument
 from culens.systems.cmake.errors import Exhausted
 from culens.systems.cmake.evaluation import Evaluation, Host, Place, Properties, Reach, Site, Target, Unfollowed, Write
 from culens.systems.cmake.syntax import NO_COMMAND, Command
-from culens.systems.cmake.uncertain import Cause, is_certain, is_guarded, negation
+from culens.systems.cmake.uncertain import (
+    Cause,
+    count_guards,
+    has_one_guard,
+    is_certain,
+    is_guarded,
+    negation,
+    readable,
+)
 from culens.text.pattern import lazy
 from culens.text.source import Span
-from culens.text.traced import Traced, join, marks_of
+from culens.text.traced import Traced, join, marks_of, split
 from culens.toolchain.command_line import ALWAYS, Guard
 from culens.toolchain.toolkit import Version, dotted, parse_version
-from culens.toolchain.words import has_watched, watched_in
+from culens.toolchain.words import bears_on_state, has_watched, watched_in
 
 NEWEST_CMAKE: Version = (4, 1, 0)
 LONG_VALUE = 1024
@@ -65,6 +74,11 @@ class State:
         self.package_prefixes: tuple[str, ...] = ()
         self.missing_code: Cause | None = None
         self.written_files: dict[str, str] = {}
+        self.declared_content: dict[str, dict[str, str]] = {}
+        """FetchContent's, by lower-case name."""
+        self.populated_content: set[str] = set()
+        self.empty_for_now: set[str] = set()
+        """Variables that are empty because an environment variable is not set here."""
 
     def site(self) -> Site:
         local = self.variables is not self.directory.variables
@@ -78,7 +92,7 @@ class State:
             if value is None:
                 return self._implicit(name)
         if self.guard and is_guarded(value):
-            self.result.steps += len(value) // limits.GUARDED_CHARACTERS_PER_COMMAND
+            self._charge_for_guards(value)
             return self.uncertainty.given(value, self.guard) or None
         return value
 
@@ -147,7 +161,7 @@ class State:
         logged = name.startswith(_TRACKED) or any(map(has_watched, (old, *items)))
         if logged or not self.uncertainty.may_stay(old, self.guard):
             return False
-        self.variables[name] = join(";", [old, self.uncertainty.guarded(join(";", items), guard)])
+        self.variables[name] = self._untangled(join(";", [old, self.uncertainty.guarded(join(";", items), guard)]))
         self.charge(self.variables[name])
         return True
 
@@ -160,6 +174,12 @@ class State:
 
     def _assign(self, scope: dict[str, str], entered: Guard, place: Place, name: str, value: str | None) -> None:
         old = scope.get(name)
+        if (
+            not value
+            and self.command.name == "set"
+            and any(map(self.is_from_the_environment, self.command.arguments[1:2]))
+        ):
+            self.empty_for_now.add(name)
         if value is not None and len(value) > LONG_VALUE:
             self.charge(value)
         if type(value) is Traced or type(old) is Traced or name.startswith(_TRACKED):
@@ -167,12 +187,45 @@ class State:
         if self.guard is not entered and (guard := self.guard - entered):
             if old is None:
                 old = self.cache.get(name) or (self.result.config if name == "CMAKE_BUILD_TYPE" else "")
-            self.result.steps += (len(old) + len(value or "")) // limits.GUARDED_CHARACTERS_PER_COMMAND
-            value = self.uncertainty.merged(old, value or "", guard)
+            self._charge_for_guards(old)
+            self._charge_for_guards(value or "")
+            value = self._untangled(self.uncertainty.merged(old, value or "", guard))
         if value is None:
             scope.pop(name, None)
         else:
             scope[name] = value
+
+    def is_from_the_environment(self, argument: Argument) -> bool:
+        return argument.text.startswith("$ENV{") or argument.variable in self.empty_for_now
+
+    def _untangled(self, value: str) -> str:
+        """Each undecided test of a value can double it. Past the limit, its guarded words become one unknown."""
+        if len(value) <= LONG_VALUE or has_one_guard(value) or count_guards(value) <= limits.GUARDS_IN_A_VALUE:
+            return value
+        # A generator expression may span several items, so it cannot lose some of them.
+        items = [value] if "$<" in value else split(value, ";")
+        guarded = [item for item in items if is_guarded(item) and not self._must_be_kept(item)]
+        if not guarded:
+            return value
+        self.escape(*guarded)
+        if any(bears_on_state(item, self.result.compiler) for item in guarded):
+            unknown = self.opaque(f"a value depends on more than {limits.GUARDS_IN_A_VALUE} undecided conditions")
+        else:
+            unknown = self.uncertainty.derived(*guarded)
+        dropped = set(guarded)
+        return join(";", [*(item for item in items if item not in dropped), unknown])
+
+    def _must_be_kept(self, item: str) -> bool:
+        """An unknown stands for flags, and not for a CUDA source or for a library with options to pass on."""
+        words = re.findall(r"[\w.+-]+(?:::[\w.+-]+)*", readable(item))
+        targets = (target for word in words for target in self.result.targets_named(word))
+        return any(word.endswith(".cu") for word in words) or any(target.kind != "UTILITY" for target in targets)
+
+    def _charge_for_guards(self, value: str) -> None:
+        if len(value) > LONG_VALUE and has_one_guard(value):
+            self.result.steps += len(value) // limits.SEARCHED_CHARACTERS_PER_COMMAND
+        else:
+            self.result.steps += len(value) // limits.GUARDED_CHARACTERS_PER_COMMAND
 
     def charge(self, value: str) -> None:
         if len(value) > limits.VALUE_BYTES:

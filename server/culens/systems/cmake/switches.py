@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Container, Iterator
 
 from culens.model import heuristics
-from culens.model.variant import Define
+from culens.model.variant import SOME_PATH, SOME_VALUE, Define
 from culens.systems.cmake.conditions import BINARY, UNARY, is_false, is_true
 from culens.systems.cmake.evaluation import Evaluation, SkippedBranch
 from culens.systems.cmake.syntax import NO_COMMAND, Command, parse
@@ -20,6 +20,13 @@ _NOT_A_SWITCH = lazy(
     r"|MSVC\w*|CMAKE_\w+|PROJECT_\w+|ARG\w*|\w+_FOUND|\w+_VERSION\w*"
 )
 _IN_AN_EXPRESSION = lazy(r"\$<BOOL:\$\{(\w+)\}>")
+_NAMES_CONFIGS = lazy(
+    r"""\$<CONFIG:([\w,]+)> | \$<STREQUAL:\$<CONFIG>,(\w+)>
+      | CMAKE_BUILD_TYPE\}?"?\s+STREQUAL\s+"?(\w+) | "(\w+)"\s+STREQUAL\s+"?(?:\$\{)?CMAKE_BUILD_TYPE\b
+      | CMAKE_BUILD_TYPE\}?"?\s+MATCHES\s+"?[\w|^(]*?(MinSizeRel)""",
+    re.X,
+)
+_CUDA_AS_A_WORD = lazy(r"(?i)(?<![\w/.-])cuda(?![\w/.-])")
 _ONLY_TALKS = ("message", "option", "execute_process", "add_test", "externalproject_add", "if", "elseif")
 _ENABLES_CUDA = lazy(r"(?:enable_language|find_package|check_language)\s*\(\s*CUDA|\.cu\b", re.I)
 
@@ -33,6 +40,18 @@ def flags_between(source: Source, start: int, end: int) -> list[Span]:
         parts = [part for part in argument.template if isinstance(part, str)] if argument else []
         found += [word for part in parts for word in watched_in(part) if word.holds(offset)]
     return found
+
+
+def configs_guarding_flags(source: Source) -> list[str]:
+    """The configurations that a file names in a command with a debug flag, or in a condition around one."""
+    names: dict[str, None] = {}
+    for word in flags_between(source, 0, len(source.text)):
+        command = parse(source).command_at(word.start)
+        heads = [branch.head for block in command.enclosing() for branch in block.branches] if command else []
+        for text in (own.inner_text for own in (command, *heads) if own):
+            for groups in _NAMES_CONFIGS.findall(text):
+                names |= dict.fromkeys(re.findall(r"\w+", "".join(groups)))
+    return list(names)
 
 
 def flags_in(skipped: SkippedBranch) -> list[Span]:
@@ -128,13 +147,47 @@ def branches_with_cuda(evaluation: Evaluation) -> list[SkippedBranch]:
     return found
 
 
+def _paths_and_names(evaluation: Evaluation, skip: SkippedBranch) -> Iterator[Define]:
+    """For the variables in a condition that are empty, and that the user is meant to fill in."""
+    given = dict(evaluation.variant.defines)
+    for branch in skip.block.branches[: skip.branch + 1]:
+        text = branch.head.inner_text
+        for name in dict.fromkeys(re.findall(r"(?<![\w/])(?<!ENV\{)[A-Za-z]\w*", text)):
+            kind, _ = evaluation.declared.get(name, ("", ""))
+            is_empty = not evaluation.final(skip.directory, name) and name not in given
+            if not is_empty or name in BINARY or name in UNARY or _NOT_A_SWITCH.fullmatch(name):
+                continue
+            if kind in ("PATH", "FILEPATH") or heuristics.is_named_like_a_path(name):
+                yield name, SOME_PATH
+            elif kind == "STRING" and '""' in text:
+                yield name, SOME_VALUE
+
+
+def _choices_of_cuda(evaluation: Evaluation) -> Iterator[Define]:
+    """For a string such as GPU_BACKEND, whose declaration lists CUDA among its values."""
+    given = dict(evaluation.variant.defines)
+    strings = {name for name, (kind, _) in evaluation.declared.items() if kind == "STRING" and name not in given}
+    for source in evaluation.sources.values() if strings else ():
+        for command in parse(source).commands:
+            if command.name not in ("if", "elseif", "message") and (word := _CUDA_AS_A_WORD.search(command.inner_text)):
+                for argument in command.arguments[:2]:
+                    if argument.text in strings and heuristics.may_choose_a_backend(argument.text):
+                        yield argument.text, word[0]
+
+
 def cuda_switches(evaluation: Evaluation) -> list[Define]:
     """The likeliest first."""
     guarding = [switch for skip in branches_with_cuda(evaluation) for switch in _flips(evaluation, skip)]
+    guarding += [switch for skip in branches_with_cuda(evaluation) for switch in _paths_and_names(evaluation, skip)]
     named = [
         switch for name in evaluation.declared for switch in _flip(evaluation, name, NO_COMMAND) if switch[1] == "ON"
     ]
-    candidates = dict.fromkeys(guarding + [switch for switch in named if heuristics.sounds_like_cuda(switch[0])])
+    paths = {name for name, value in guarding if value == SOME_PATH}
+    guarding = [(name, value) for name, value in guarding if name not in paths or value == SOME_PATH]
+    candidates = dict.fromkeys(
+        guarding + [switch for switch in named if heuristics.sounds_like_cuda(switch[0]) and switch[0] not in paths]
+    )
+    candidates |= dict.fromkeys(_choices_of_cuda(evaluation))
     return sorted(
         candidates, key=lambda s: (not heuristics.sounds_like_cuda("=".join(s)), s not in guarding, len(s[0]))
     )

@@ -35,6 +35,7 @@ _ANY = lazy("[\U000f0000-\U0010ffff]")
 _UNKNOWN = lazy("[\U00100000-\U0010ffff]")
 _OPAQUE_UNKNOWN = lazy("[\U00108000-\U0010ffff]")
 _GUARD = lazy("[\U000f0001-\U000fffff]")
+_GUARD_OR_LINE_BREAK = lazy("[\U000f0000-\U000fffff]|[^\\S ]")
 _PIECE = lazy("([\\s;]+)|([\U000f0001-\U000fffff])?([^\\s;\U000f0000-\U000fffff]*)\U000f0000?")
 
 
@@ -52,6 +53,16 @@ def has_opaque(value: str) -> bool:
 
 def is_guarded(value: str) -> bool:
     return not value.isascii() and _GUARD.search(value) is not None
+
+
+def has_one_guard(value: str) -> bool:
+    """Whether all its guarded words have the same guard. Such a value is rewritten at the speed of a search."""
+    first = _GUARD.search(value)
+    return type(value) is str and (first is None or value.count(first[0]) == value.count(_END))
+
+
+def count_guards(value: str) -> int:
+    return len(set(_GUARD.findall(value)))
 
 
 def readable(value: str) -> str:
@@ -146,13 +157,22 @@ class Uncertainty:
 
     def guarded(self, value: str, guard: Guard) -> str:
         """`value`, with each word there only under `guard`."""
+        if not guard:
+            return value
+        if type(value) is str and not _GUARD_OR_LINE_BREAK.search(value):
+            start = self._character(guard)
+            words = value.replace(";", f"{_END};{start}").replace(" ", f"{_END} {start}")
+            return f"{start}{words}{_END}".replace(start + _END, "")
         opposite = negation(guard)
-        return self._rewrite(value, lambda own: None if own & opposite else own | guard) if guard else value
+        return self._rewrite(value, lambda own: None if own & opposite else own | guard)
 
     def given(self, value: str, truths: Guard) -> str:
         """`value` where these conditions are known to hold."""
-        if not truths or not is_guarded(value):
+        first = _GUARD.search(value) if truths and not value.isascii() else None
+        if first is None:
             return value
+        if self._guard(first[0]) <= truths and has_one_guard(value):
+            return value.replace(first[0], "").replace(_END, "")
         opposite = negation(truths)
         return self._rewrite(value, lambda own: None if own & opposite else own - truths)
 

@@ -7,7 +7,7 @@ import re
 from culens import limits
 from culens.systems.cmake.evaluation import Evaluation, Target
 from culens.systems.cmake.genex import Context
-from culens.systems.cmake.uncertain import Uncertainty, is_guarded
+from culens.systems.cmake.uncertain import ANY_FLAGS, Uncertainty, is_guarded
 from culens.toolchain.command_line import ALWAYS, Guard
 
 Edge = tuple[Target, Guard]
@@ -95,13 +95,15 @@ class Usage:
         position = {target: at for at, target in enumerate(order)}
         links = [(target, *edge) for target in order for edge in self.edges(target, "INTERFACE_LINK_LIBRARIES")]
         has_cycle = any(position[other] > position[target] for target, other, _ in links)
-        for _ in range(limits.LINK_CYCLE_PASSES if has_cycle else 1):
+        for _ in range(limits.LINK_CYCLE_PASSES):
             size = sum(map(len, closure.values()))
             for target, other, guard in links:
                 if other is not target:
                     self._inherit(closure[target], closure[other], guard)
-            if size == sum(map(len, closure.values())):
-                break
+            if not has_cycle or size == sum(map(len, closure.values())):
+                return closure
+        for target, _, _ in links:  # the passes ran out, so more may be on its way
+            closure[target][ANY_FLAGS] = ALWAYS
         return closure
 
     def _dependencies_first(self) -> list[Target]:

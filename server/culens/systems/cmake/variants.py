@@ -13,12 +13,12 @@ from culens.systems.cmake.builds import build, request
 from culens.systems.cmake.compiles import CMakeBuild
 from culens.systems.cmake.evaluation import Evaluation
 from culens.systems.cmake.presets import presets
-from culens.systems.cmake.switches import cuda_switches, flag_switches
+from culens.systems.cmake.switches import configs_guarding_flags, cuda_switches, flag_switches
 from culens.systems.cmake.syntax import Command
 from culens.systems.cmake.uncertain import is_certain
 from culens.text.pattern import lazy
 from culens.text.source import Source
-from culens.text.spelling import listing
+from culens.text.spelling import listing, near_miss
 from culens.toolchain.words import has_watched
 
 _CONFIG_VARIABLE = lazy(r"(?:CMAKE_(?:CUDA|CXX|C)|CUDA_NVCC)_FLAGS_([A-Z][A-Z0-9]*)")
@@ -76,6 +76,12 @@ def named_configurations(snapshot: Snapshot, root: str) -> tuple[str, ...]:
             names.append(_as_written(match[1], first.sources.values()))
     for variant in (*presets(snapshot, root).variants.values(), *asked.trees):
         names += variant.configs
+    names = [name for name in names if name and is_certain(name)]
+    for source in first.sources.values():
+        for name in source.derived(configs_guarding_flags):
+            standard = next((other for other in STANDARD_CONFIGS if other.upper() == name.upper()), None)
+            if standard or not near_miss(name, (*STANDARD_CONFIGS, *names)):
+                names.append(standard or name)
     return _unique(names)
 
 
@@ -130,7 +136,7 @@ def _presets_by_bearing(snapshot: Snapshot, root: str) -> tuple[list[Variant], l
     switches = {name for name, _ in _switches(snapshot, root)[: limits.SWITCHES]}
     toolkit = request(snapshot, root).variant.toolkit
     with_flags, plain = [], []
-    for variant in presets(snapshot, root).variants.values():
+    for variant in presets(snapshot, root).usable:
         settings = (*variant.defines, *variant.environment)
         if variant.multi_config or any(name in switches or has_watched(value) for name, value in settings):
             with_flags.append(variant._replace(toolkit=toolkit))

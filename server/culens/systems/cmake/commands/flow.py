@@ -4,6 +4,7 @@ import os
 import re
 
 from culens import limits
+from culens.model import heuristics
 from culens.systems.cmake.arguments import split_list
 from culens.systems.cmake.commands.paths import slashed
 from culens.systems.cmake.errors import at_least, value_after
@@ -84,6 +85,8 @@ def include(run: Interpreter, arguments: list[str]) -> None:
         run.invoke(run.handlers["find_package"] or include, [name[4:]])
     elif not bundled:
         run.result.last_foreign_step = run.result.steps
+        if heuristics.only_fetches_packages(os.path.basename(readable(name))):
+            return
         if "OPTIONAL" not in arguments or (is_certain(name) and _is_out_of_reach(run, name)):
             _note_missing_file(run, name)
 
@@ -119,9 +122,9 @@ def _include_guard(run: Interpreter, arguments: list[str]) -> Exit | None:
     return Exit.RETURN if directory else None
 
 
-def _add_subdirectory(run: Interpreter, arguments: list[str]) -> None:
+def add_subdirectory(run: Interpreter, arguments: list[str]) -> None:
     at_least(1, arguments)
-    if _for_each_form(run, arguments, _add_subdirectory):
+    if _for_each_form(run, arguments, add_subdirectory):
         return
     parent, name = run.directory, arguments[0]
     folder = parent.resolve(name)
@@ -207,7 +210,7 @@ def _cmake_language(run: Interpreter, arguments: list[str]) -> Exit | None:
 COMMANDS: dict[str, Handler | None] = {
     "include": include,
     "include_guard": _include_guard,
-    "add_subdirectory": _add_subdirectory,
+    "add_subdirectory": add_subdirectory,
     "return": _return,
     "break": lambda run, arguments: Exit.BREAK,
     "continue": lambda run, arguments: Exit.CONTINUE,

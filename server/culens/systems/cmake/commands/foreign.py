@@ -4,11 +4,15 @@ import itertools
 from functools import partial
 
 from culens.model import heuristics
+from culens.systems.cmake.commands.keywords import sections
 from culens.systems.cmake.evaluation import Place, Reach
 from culens.systems.cmake.interpreter import Handler, Interpreter
 from culens.systems.cmake.uncertain import Cause, readable
 from culens.text.pattern import lazy
 from culens.text.traced import join
+from culens.toolchain.command_line import compiler_named
+from culens.toolchain.launchers import is_nvcc_wrapper
+from culens.toolchain.toolkit import dotted
 from culens.toolchain.words import has_watched
 
 _NAME = lazy(r"[A-Za-z_][\w.-]*")
@@ -19,7 +23,7 @@ _NO_BEARING = """
     include_regular_expression include_external_msproject cmake_file_api cmake_print_variables cmake_print_properties
     write_basic_package_version_file generate_export_header gtest_discover_tests
     gtest_add_tests catch_discover_tests doctest_discover_tests feature_summary add_feature_info set_package_properties
-    cmake_push_check_state cmake_pop_check_state cmake_reset_check_state fetchcontent_declare doxygen_add_docs
+    cmake_push_check_state cmake_pop_check_state cmake_reset_check_state doxygen_add_docs
     cpack_add_component cpack_add_component_group cpack_add_install_type select_library_configurations
     find_package_message find_package_check_version set_and_check check_required_components check_pie_supported
     externalproject_add_step externalproject_add_stepdependencies externalproject_add_steptargets
@@ -28,6 +32,11 @@ _NO_BEARING = """
 """.split()  # noqa: SIM905
 _RESULT_KEYWORDS = ("RESULT_VARIABLE", "RESULTS_VARIABLE", "RESULT", "OUTPUT", "COMPILE_OUTPUT_VARIABLE")
 _OUTPUT_KEYWORDS = ("OUTPUT_VARIABLE", "ERROR_VARIABLE", "RUN_OUTPUT_VARIABLE", "RUN_OUTPUT_STDOUT_VARIABLE")
+_PROCESS_KEYWORDS = frozenset(
+    """COMMAND WORKING_DIRECTORY TIMEOUT RESULT_VARIABLE RESULTS_VARIABLE OUTPUT_VARIABLE ERROR_VARIABLE INPUT_FILE
+    OUTPUT_FILE ERROR_FILE OUTPUT_QUIET ERROR_QUIET COMMAND_ECHO OUTPUT_STRIP_TRAILING_WHITESPACE ENCODING
+    ERROR_STRIP_TRAILING_WHITESPACE ECHO_OUTPUT_VARIABLE ECHO_ERROR_VARIABLE COMMAND_ERROR_IS_FATAL""".split()  # noqa: SIM905
+)
 _CHECK_KEYWORDS = ("FAIL_REGEX", "SRC_EXT", "LANGUAGE", "BUILTIN_TYPES_ONLY")
 _CHECK = lazy(
     r"check_(?:\w+_)?(?:compiler_flag|linker_flag|source_compiles|source_runs|exists|include_files?(?:_cxx)?"
@@ -44,6 +53,24 @@ def _probe(run: Interpreter, arguments: list[str]) -> None:
         if keyword in _RESULT_KEYWORDS or keyword in _OUTPUT_KEYWORDS:
             is_status = keyword in _RESULT_KEYWORDS
             run.set(name, run.uncertainty.harmless() if is_status or harmless else run.opaque(reason))
+
+
+def _execute_process(run: Interpreter, arguments: list[str]) -> None:
+    """Projects ask nvcc for its version to learn which compiler they have, and that answer is known."""
+    _probe(run, arguments)
+    given = sections(arguments, _PROCESS_KEYWORDS)
+    words = given.get("COMMAND", [])
+    is_nvcc = any(compiler_named(readable(word)) == "nvcc" or is_nvcc_wrapper(readable(word)) for word in words[:2])
+    if is_nvcc and words[-1] in ("--version", "-V") and arguments.count("COMMAND") == 1:
+        toolkit = run.result.toolkit or run.choose_toolkit("" if is_nvcc_wrapper(words[0]) else words[0])
+        release = dotted(toolkit[:2]) or run.uncertainty.harmless()
+        version = dotted((*toolkit, 0, 0)[:3]) if toolkit else release
+        for name in given.get("OUTPUT_VARIABLE", [])[:1]:
+            run.set(
+                name, f"nvcc: NVIDIA (R) Cuda compiler driver\nCuda compilation tools, release {release}, V{version}\n"
+            )
+        for name in given.get("RESULT_VARIABLE", [])[:1]:
+            run.set(name, "0")
 
 
 def _settle(run: Interpreter, names: list[str]) -> None:
@@ -111,9 +138,8 @@ def unknown_command(run: Interpreter, arguments: list[str]) -> None:
 
 COMMANDS: dict[str, Handler | None] = {
     **dict.fromkeys(_NO_BEARING),
-    **dict.fromkeys(
-        ("execute_process", "exec_program", "cmake_host_system_information", "check_ipo_supported"), _probe
-    ),
+    **dict.fromkeys(("exec_program", "cmake_host_system_information", "check_ipo_supported"), _probe),
+    "execute_process": _execute_process,
     "try_compile": _try,
     "try_run": _try,
     "externalproject_add": _external_project,

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from culens.model.variant import Origin
+from culens.model.variant import SOME_PATH, SOME_VALUE, Origin
 from culens.systems.cmake.commands.flow import include
 from culens.systems.cmake.commands.keywords import sections
 from culens.systems.cmake.commands.paths import slashed
@@ -57,6 +57,9 @@ def start(run: Interpreter) -> None:
         CMAKE_CFG_INTDIR=".",
     )
     run.cache.update((name, value) for name, value in variant.defines if name != "CMAKE_BUILD_TYPE")
+    for name, value in variant.cuda_switches:
+        if value in (SOME_PATH, SOME_VALUE):
+            run.cache[name] = run.uncertainty.harmless() + "/given"  # with a slash, an unknown counts as true
     if variant.origin is not Origin.BUILD_TREE:
         run.untyped.update(run.cache)
     if variant.multi_config:

@@ -79,6 +79,8 @@ def _string(run: Interpreter, arguments: list[str]) -> None:
         run.set(rest[1], CONVERSIONS[action](rest[0]))
     elif action == "CONFIGURE":
         run.set(rest[1], configure(run, rest[0], only_at="@ONLY" in rest))
+    elif action == "FIND" and (at := _known_position(rest)) >= 0:
+        run.set(rest[2], str(at))
     elif action in _OUTPUT_AT:
         certain = all(map(is_certain, rest))
         unknown = run.derived if action in ("SUBSTRING", "REPEAT") else lambda *_: run.uncertainty.harmless()
@@ -89,6 +91,13 @@ def _string(run: Interpreter, arguments: list[str]) -> None:
         query_json(run, rest)
     else:  # digests, time stamps, random text
         run.set(rest[-1 if action == "RANDOM" else 0], run.uncertainty.harmless())
+
+
+def _known_position(arguments: list[str]) -> int:
+    """Where a text is first found, if nothing before that is unknown."""
+    subject, wanted = arguments[:2]
+    at = subject.find(wanted)
+    return at if at >= 0 and len(arguments) == 3 and subject[: at + len(wanted)].isascii() else -1
 
 
 def _check_size(length: int) -> None:

@@ -2,6 +2,7 @@
 
 from culens.systems.cmake.commands import (
     custom,
+    fetchcontent,
     files,
     findcuda,
     flow,
@@ -20,8 +21,8 @@ from culens.systems.cmake.commands import (
 from culens.systems.cmake.interpreter import Handler
 
 _FAMILIES = (
-    custom, files, findcuda, flow, foreign, keywords, lists, numbers, packages, paths, project, properties, strings,
-    targets, variables,
+    custom, fetchcontent, files, findcuda, flow, foreign, keywords, lists, numbers, packages, paths, project,
+    properties, strings, targets, variables,
 )  # fmt: skip
 
 HANDLERS: dict[str, Handler | None] = {name: run for family in _FAMILIES for name, run in family.COMMANDS.items()}
