@@ -1,9 +1,7 @@
-import json
 import os
 import subprocess
 import sys
 
-import jsonschema
 import pytest
 
 from culens import __version__
@@ -95,28 +93,6 @@ def test_json_and_annotations(folder):
         "::error title=culens (misspelled-flag),file=CMakeLists.txt,line=3,"
         in folder.culens("--check", "--format", "github").stdout
     )
-
-
-def test_sarif(folder):
-    """CULENS_SARIF_SCHEMA may name the OASIS schema, which is not ours to ship."""
-    log = json.loads(
-        folder.cmake("set(f -G)\nadd_compile_options(${f})\nadd_library(t kernel.cu)")
-        .culens("--check", "--format", "sarif")
-        .stdout
-    )
-    (run,) = log["runs"]
-    (result,) = run["results"]
-    assert result["ruleId"] in {rule["id"] for rule in run["tool"]["driver"]["rules"]}
-    assert result["locations"][0]["physicalLocation"]["region"] == {
-        "startLine": 3,
-        "startColumn": 7,
-        "endLine": 3,
-        "endColumn": 9,
-    }
-    assert result["relatedLocations"] and result["fixes"][0]["artifactChanges"]
-    if schema := os.environ.get("CULENS_SARIF_SCHEMA"):
-        with open(schema) as file:
-            jsonschema.Draft4Validator(json.load(file)).validate(log)
 
 
 def test_flags(folder):

@@ -7,6 +7,7 @@ from culens.fixes.offering import FindingWithFixes
 from culens.model.finding import Severity
 from culens.queries.snapshot import Snapshot
 from culens.report.findings import location
+from culens.report.repository import repository_path
 from culens.report.terminal import printable, without_controls
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
@@ -20,7 +21,7 @@ def as_github(snapshot: Snapshot, findings: Sequence[FindingWithFixes]) -> Itera
         at = location(snapshot, finding.span)
         properties = {
             "title": f"culens ({finding.rule})",
-            "file": at["path"],
+            "file": repository_path(snapshot, finding.span.path),
             "line": at["line"],
             "endLine": at["end_line"],
         }

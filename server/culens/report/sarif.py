@@ -1,8 +1,9 @@
-"""Findings as SARIF 2.1.0."""
+"""Findings as SARIF 2.1.0, with all that GitHub's code scanning requires."""
 
 import json
 import os
 import re
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,11 +16,24 @@ from culens.model.finding import Severity
 from culens.model.system import BUILD_SYSTEMS
 from culens.queries.snapshot import Snapshot
 from culens.report.findings import location
+from culens.report.fingerprints import fingerprints
+from culens.report.repository import repository_path, repository_root
 from culens.report.terminal import printable
 from culens.rules import registry
 from culens.text.source import Span
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
+_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+# GitHub's limits
+_DESCRIPTION_CHARACTERS = 1024
+_RESULTS = 25_000
+_RELATED_LOCATIONS = 99
+
+_REQUIRE = """\
+Device code is not in the state that `--require` asks for, or could not be judged.
+
+`--require lineinfo`, `debug` or `optimized` passes only if everything in its scope was judged, and is in that state.
+`culens --kernels` shows the state of each built kernel, and `culens --flags` where each flag was written."""
 
 
 def _message(text: str) -> dict[str, str]:
@@ -28,7 +42,7 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _artifact(snapshot: Snapshot, path: str) -> dict[str, str]:
-    name = snapshot.name(path)
+    name = repository_path(snapshot, path)
     return (
         {"uri": Path(name).as_uri()}
         if os.path.isabs(name)
@@ -47,8 +61,8 @@ def _region(snapshot: Snapshot, span: Span) -> dict[str, int]:
 
 
 def _location(snapshot: Snapshot, span: Span) -> dict[str, Any]:
-    region = {"region": _region(snapshot, span)} if span.source.text else {}
-    return {"physicalLocation": {"artifactLocation": _artifact(snapshot, span.path), **region}}
+    """GitHub requires a region, so a whole file has an empty one at its start."""
+    return {"physicalLocation": {"artifactLocation": _artifact(snapshot, span.path), "region": _region(snapshot, span)}}
 
 
 def _fix(snapshot: Snapshot, fix: Fix) -> dict[str, Any]:
@@ -66,33 +80,46 @@ def _fix(snapshot: Snapshot, fix: Fix) -> dict[str, Any]:
     }
 
 
-def as_sarif(snapshot: Snapshot, findings: Sequence[FindingWithFixes]) -> str:
-    rules = [
-        {
-            "id": rule.name,
-            "shortDescription": {"text": rule.summary},
-            "help": {"text": rule.documentation, "markdown": rule.documentation},
-        }
-        for rule in (registry.rule(name, BUILD_SYSTEMS(snapshot)) for name in registry.NAMES)
-    ]
-    results = [
-        {
-            "ruleId": finding.rule,
-            "level": _LEVELS[finding.severity],
-            "message": _message(finding.message),
-            "locations": [_location(snapshot, finding.span)],
-            "relatedLocations": [
-                {"id": number, "message": _message(message), **_location(snapshot, span)}
-                for number, (span, message) in enumerate(finding.related)
-            ],
-            "fixes": [_fix(snapshot, fix) for fix in fixes],
-        }
-        for finding, fixes, _ in findings
-    ]
-    run = {
-        "tool": {"driver": {"name": "culens", "version": __version__, "rules": rules}},
-        "originalUriBaseIds": {"SRCROOT": {"uri": Path(snapshot.base).as_uri().removesuffix("/") + "/"}},
-        "columnKind": "unicodeCodePoints",
-        "results": results,
+def _rule(name: str, documentation: str) -> dict[str, Any]:
+    summary = documentation.partition("\n")[0]
+    prose = documentation.partition("```")[0]
+    return {
+        "id": name,
+        "name": name,
+        "shortDescription": {"text": textwrap.shorten(summary, _DESCRIPTION_CHARACTERS)},
+        "fullDescription": {"text": textwrap.shorten(prose, _DESCRIPTION_CHARACTERS, placeholder=" ...")},
+        "help": {"text": documentation, "markdown": documentation},
     }
-    return json.dumps({"version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _result(snapshot: Snapshot, found: FindingWithFixes) -> dict[str, Any]:
+    finding = found.finding
+    return {
+        "ruleId": finding.rule,
+        "level": _LEVELS[finding.severity],
+        "message": _message(finding.message),
+        "locations": [_location(snapshot, finding.span)],
+        "partialFingerprints": fingerprints(finding.span),
+        "relatedLocations": [
+            {"id": number, "message": _message(message), **_location(snapshot, span)}
+            for number, (span, message) in enumerate(finding.related[:_RELATED_LOCATIONS])
+        ],
+        "fixes": [_fix(snapshot, fix) for fix in found.fixes],
+    }
+
+
+def as_sarif(snapshot: Snapshot, findings: Sequence[FindingWithFixes]) -> str:
+    rules = [_rule(name, registry.rule(name, BUILD_SYSTEMS(snapshot)).documentation) for name in registry.NAMES]
+    rules.append(_rule("require", _REQUIRE))
+    root = Path(repository_root(snapshot)).as_uri().removesuffix("/") + "/"
+    run: dict[str, Any] = {
+        "tool": {"driver": {"name": "culens", "version": __version__, "rules": rules}},
+        "originalUriBaseIds": {"SRCROOT": {"uri": root}},
+        "columnKind": "unicodeCodePoints",
+    }
+    if len(findings) > _RESULTS:  # or GitHub would reject them all
+        note = {"message": _message(f"Only the {_RESULTS:,} most severe of {len(findings):,} findings are listed.")}
+        run["invocations"] = [{"executionSuccessful": True, "toolExecutionNotifications": [note]}]
+        findings = sorted(findings, key=lambda found: list(_LEVELS).index(found.finding.severity))[:_RESULTS]
+    run["results"] = [_result(snapshot, found) for found in findings]
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
