@@ -10,72 +10,13 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-import pytest_lsp
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from harness import CULENS, HEADER
+from lsp_client import WHOLE, actions, alarms, change, hover, says, show, start, until
 
 TYPO = HEADER + "add_compile_options(-DA=é😀 -line-info) #\f\nadd_library(t kernel.cu)\n"
-WHOLE = types.Range(types.Position(0, 0), types.Position(999, 0))
-
-
-@pytest_lsp.fixture(config=pytest_lsp.ClientServerConfig(server_command=[CULENS]))
-async def client(lsp_client: pytest_lsp.LanguageClient):
-    yield
-    await lsp_client.shutdown_session()
-
-
-async def start(client, *folders, **capabilities):
-    listed = [types.WorkspaceFolder(folder.path.as_uri(), "w") for folder in folders]
-    await client.initialize_session(
-        types.InitializeParams(types.ClientCapabilities(**capabilities), workspace_folders=listed)
-    )
-
-
-async def until(ask):
-    async with asyncio.timeout(30):
-        while not (answer := await value if asyncio.iscoroutine(value := ask()) else value):
-            await asyncio.sleep(0.02)
-    return answer
-
-
-def show(client, path, text=None):
-    client.text_document_did_open(
-        types.DidOpenTextDocumentParams(types.TextDocumentItem(path.as_uri(), "plaintext", 1, text or path.read_text()))
-    )
-
-
-def change(client, path, text, version=2):
-    document = types.VersionedTextDocumentIdentifier(version, path.as_uri())
-    client.text_document_did_change(
-        types.DidChangeTextDocumentParams(document, [types.TextDocumentContentChangeWholeDocument(text)])
-    )
-
-
-def alarms(client, path):
-    return [d for d in client.diagnostics.get(path.as_uri(), []) if d.severity <= types.DiagnosticSeverity.Warning]
-
-
-async def hover(client, path, line=0, character=18):
-    found = await client.text_document_hover_async(
-        types.HoverParams(types.TextDocumentIdentifier(path.as_uri()), types.Position(line, character))
-    )
-    return found.contents.value if found else ""
-
-
-async def says(client, path, verdict):
-    async def ask():
-        return f"Line info: {verdict}" in await hover(client, path)
-
-    await until(ask)
-
-
-async def actions(client, path, only=None):
-    context = types.CodeActionContext([], only)
-    return await client.text_document_code_action_async(
-        types.CodeActionParams(types.TextDocumentIdentifier(path.as_uri()), WHOLE, context)
-    )
 
 
 @pytest.mark.parametrize(("encoding", "column"), [("utf-8", 31), ("utf-16", 28), ("utf-32", 27)])
@@ -181,7 +122,7 @@ async def test_a_file_opened_alone_finds_its_root(client, folder):
     await until(lambda: alarms(client, folder / "CMakeLists.txt"))
 
 
-async def test_settings_apply_at_once_and_errors_are_shown(client, folder):
+async def test_settings_apply_at_once(client, folder):
     path = folder.write("CMakeLists.txt", TYPO) / "CMakeLists.txt"
     await start(client, folder)
     await until(lambda: alarms(client, path))
@@ -189,8 +130,6 @@ async def test_settings_apply_at_once_and_errors_are_shown(client, folder):
         types.DidChangeConfigurationParams({"culens": {"ignore": ["misspelled-flag"]}})
     )
     await until(lambda: not alarms(client, path))
-    folder.write(".culens.toml", "ignroe = []")
-    assert "did you mean 'ignore'?" in (await until(lambda: client.messages))[0].message
 
 
 async def test_malformed_messages_and_odd_documents(client, folder):

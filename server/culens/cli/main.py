@@ -31,7 +31,8 @@ def run(argv: list[str]) -> int:
             from culens.cli.kernels import kernels as command
         return command(options, console)
     except InputError as error:
-        console.complain(str(error))
+        for message in error.args:
+            console.complain(message)
     except MemoryError:
         console.complain("there is not enough memory")
     return FAILED

@@ -11,14 +11,15 @@ from culens.cli.console import ProgressBar
 from culens.errors import InputError
 from culens.model.system import file_names
 from culens.queries.files import Files
-from culens.queries.settings import Settings, load_settings
-from culens.queries.snapshot import Snapshot
+from culens.queries.settings import Given, Layer, Mistake, read
+from culens.queries.settings_files import file_layer
+from culens.queries.snapshot import BASE, Snapshot
+from culens.rules.registry import NAMES
 from culens.systems.registry import SYSTEMS
 from culens.text.paths import is_code
-from culens.text.spelling import suggestion
 from culens.workspace.binaries import Built, built
-from culens.workspace.opening import open_workspace
-from culens.workspace.projects import projects
+from culens.workspace.named import missing_paths, without_unknown_names
+from culens.workspace.opening import GIVEN, open_workspace
 
 _NO_BINARY = "not an executable, library, object, archive, wheel, cubin, fatbin or PTX file"
 
@@ -27,7 +28,8 @@ def open_snapshot(options: Namespace, lists_every_flag: bool = False, paths: Seq
     """`paths` are looked at instead of those in the options."""
     files = Files.on_disk()
     paths = tuple(dict.fromkeys(located(files, name, options.kernels) for name in paths or options.paths or ["."]))
-    settings = _settings(files, options, paths[0])
+    given = _given(files, options, paths[0])
+    settings = given.settings
     bar = ProgressBar()
     index = Index(settings.cache, progress=bar)
 
@@ -36,11 +38,23 @@ def open_snapshot(options: Namespace, lists_every_flag: bool = False, paths: Seq
             return index.read_now(files, binaries)
 
     snapshot = open_workspace(paths, os.getcwd(), settings, SYSTEMS, read_with_progress, lists_every_flag)
-    if settings.preset:
-        names = [name for project in projects(snapshot) for name in project.preset_names(snapshot)]
-        if settings.preset not in names:
-            raise InputError(f"there is no configure preset '{settings.preset}'{suggestion(settings.preset, names)}")
+    snapshot = snapshot.after(inputs={GIVEN: given})
+    _refuse_wrong_settings(snapshot, is_gate=bool(options.require))
+    if options.format in ("sarif", "github") and not options.diff:
+        from culens.report.repository import repository_root
+
+        return snapshot.after(inputs={BASE: repository_root(snapshot)})  # messages name files too
     return snapshot
+
+
+def _refuse_wrong_settings(snapshot: Snapshot, is_gate: bool) -> None:
+    """All at once. What is named but not built stops only --require."""
+    mistakes = list(without_unknown_names(snapshot).mistakes)
+    if is_gate:
+        mistakes += [Mistake(gap.span, gap.message) for gap in missing_paths(snapshot)]
+    if mistakes:
+        mistakes.sort(key=lambda mistake: (mistake.span.path, mistake.span.start))
+        raise InputError(*(f"{snapshot.place(span)}: {message}" for span, message in mistakes))
 
 
 def located(files: Files, name: str, binaries_only: bool = False) -> str:
@@ -65,19 +79,19 @@ def located(files: Files, name: str, binaries_only: bool = False) -> str:
     return os.path.dirname(path) if os.path.basename(path) in names.project else path
 
 
-def _settings(files: Files, options: Namespace, first_path: str) -> Settings:
-    settings = load_settings(first_path if files.is_folder(first_path) else os.path.dirname(first_path), files)
-    names = ("config", "preset", "toolkit", "select", "fail_on", "build_dirs")
-    given = {name: value for name in names if (value := getattr(options, name)) is not None}
-    given["define"] = dict((*settings.define, *options.define))
-    given["ignore"] = [*settings.ignore, *(options.ignore or ())]
+def _given(files: Files, options: Namespace, first_path: str) -> Given:
+    stored = file_layer(first_path if files.is_folder(first_path) else os.path.dirname(first_path), files)
+    names = ("config", "preset", "toolkit", "select", "ignore", "fail_on", "build_dirs")
+    values = {name: value for name in names if (value := getattr(options, name)) is not None}
+    values["define"] = dict(options.define)
     for folder in options.build_dirs or ():
         if not files.is_folder(os.path.abspath(folder)):
             raise InputError(f"{folder}: no such folder")
-        given.setdefault("leading_build", folder)
+        values.setdefault("leading_build", folder)
     if options.no_cache:
-        given["cache"] = False
-    return settings.updated(given, os.getcwd(), "the command line")
+        values["cache"] = False
+    typed = Layer(values, os.getcwd(), "the command line", extends=("define", "ignore"))
+    return read([stored, typed], files, NAMES)
 
 
 def read_binaries(snapshot: Snapshot) -> Built:

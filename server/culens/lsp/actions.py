@@ -1,6 +1,6 @@
 """Code actions: proved fixes, suppression comments, and line info or debug info for a kernel."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from lsprotocol import types
 
@@ -55,6 +55,19 @@ def code_actions(
     return actions
 
 
+def merged(answers: Iterable[list[types.CodeAction]]) -> list[types.CodeAction]:
+    """Of several roots that use one file, the first that has actions for a finding, or of a kind, gives them."""
+
+    def subject(action: types.CodeAction) -> tuple[object, ...]:
+        return action.kind, [diagnostic.range.start for diagnostic in action.diagnostics or ()]
+
+    actions: list[types.CodeAction] = []
+    for answer in answers:
+        taken = list(map(subject, actions))
+        actions += [action for action in answer if subject(action) not in taken]
+    return actions
+
+
 def _is_plain_cpp(snapshot: Snapshot, source: Source) -> bool:
     """The name does not settle it: a project may include `flags.inc` as a build file."""
     has_its_name = is_code(source.path) and not source.path.lower().endswith(CUDA_SUFFIXES)
@@ -103,7 +116,7 @@ def _fix_all(
 @query
 def _safe_edits(snapshot: Snapshot, path: str) -> tuple[int, tuple[Edit, ...]]:
     """How many findings of a file have a safe fix, and the edits of all those."""
-    fixed = fix_all(snapshot, False, lambda other: is_under(other, snapshot.base), only_in=path)
+    fixed = fix_all(snapshot, False, lambda other: other == path or is_under(other, snapshot.base), only_in=path)
     return fixed.applied, tuple(edit for old, new in fixed.changes.items() for edit in edits_between(old, new))
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidRequest, JsonRpcServerNotInitialized
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 
@@ -25,18 +25,41 @@ _THREAD_SWITCH_SECONDS = 0.001
 
 
 class _Protocol(LanguageServerProtocol):
+    """Answers the requests that pygls leaves unanswered, for which a client would wait for ever."""
+
     def structure_message(self, data: dict[str, Any]) -> Any:
-        """pygls leaves a request with malformed parameters unanswered, and the client would wait for ever."""
         try:
             return super().structure_message(data)
         except JsonRpcException as error:
             if "id" in data and "method" in data:
-                self._send_response(data["id"], error=error.to_response_error())
+                self._send_response(data["id"], error=(self._refusal(data["method"]) or error).to_response_error())
             raise
+
+    def handle_message(self, message: Any) -> None:
+        method = getattr(message, "method", None)
+        refusal = self._refusal(method) if method else None
+        if refusal is None:
+            super().handle_message(message)
+        elif hasattr(message, "id"):
+            self._send_response(message.id, error=refusal.to_response_error())
+        elif method == types.EXIT:
+            super().handle_message(message)
+
+    def _refusal(self, method: str) -> JsonRpcException | None:
+        """Why a message is out of turn."""
+        if self._shutdown:
+            return JsonRpcInvalidRequest("The server has been shut down.")
+        if self._workspace is None and method != types.INITIALIZE:
+            return JsonRpcServerNotInitialized("The server has not been initialized.")
+        if self._workspace is not None and method == types.INITIALIZE:
+            return JsonRpcInvalidRequest("The server has been initialized already.")
+        return None
 
 
 class Server(LanguageServer):
     parameters: types.InitializeParams
+    is_shut_down = False
+    status = 0
 
     @cached_property
     def session(self) -> Session:
@@ -48,8 +71,13 @@ class Server(LanguageServer):
         sys.setswitchinterval(_THREAD_SWITCH_SECONDS)  # so that a hover gets its turn during an analysis
         return Session(self, self.parameters)
 
+    def close_session(self) -> None:
+        if "session" in vars(self):
+            self.session.close()
+
     def report_server_error(self, error: Exception, source: Any) -> None:
-        self.window_log_message(types.LogMessageParams(types.MessageType.Error, f"{type(error).__name__}: {error}"))
+        if "parameters" in vars(self) and not self.is_shut_down:
+            self.window_log_message(types.LogMessageParams(types.MessageType.Error, f"{type(error).__name__}: {error}"))
 
 
 def create() -> Server:
@@ -65,6 +93,15 @@ def create() -> Server:
     @server.feature(types.INITIALIZED)
     def initialized(params: types.InitializedParams) -> None:
         server.session.workspace.look_now()
+
+    @server.feature(types.SHUTDOWN)
+    def shutdown(params: None) -> None:
+        server.is_shut_down = True
+        server.close_session()
+
+    @server.feature(types.EXIT)
+    def exiting(params: None) -> None:
+        server.status = 0 if server.is_shut_down else 1
 
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def opened(params: types.DidOpenTextDocumentParams) -> None:
@@ -94,7 +131,7 @@ def create() -> Server:
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
     def folders_changed(params: types.DidChangeWorkspaceFoldersParams) -> None:
-        server.session.change_folders([f.uri for f in params.event.added], [f.uri for f in params.event.removed])
+        server.session.change_folders(params.event.added, params.event.removed)
 
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     async def hover(params: types.HoverParams) -> types.Hover | None:
@@ -131,6 +168,5 @@ def serve() -> int:
         )
     server = create()
     server.start_io()
-    if "session" in vars(server):
-        server.session.workspace.close()
-    return 0
+    server.close_session()
+    return server.status

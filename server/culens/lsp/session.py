@@ -5,7 +5,7 @@ import contextlib
 import os
 import traceback
 import uuid
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -15,18 +15,25 @@ from pygls.lsp.server import LanguageServer
 from culens.errors import InputError
 from culens.lsp import features
 from culens.lsp.convert import Converter, path_of
+from culens.lsp.diagnostics import Reports
+from culens.model.finding import Finding, Severity
+from culens.queries.settings import Mistake
 from culens.queries.snapshot import Snapshot
 from culens.report import manual, overview
 from culens.report.terminal import printable
+from culens.rules import not_analyzed, registry
 from culens.rules.check import Bug, Checked, check
 from culens.systems.registry import SYSTEMS
 from culens.text.source import Source
 from culens.workspace.binaries import built
-from culens.workspace.live import Workspace
+from culens.workspace.live import Root, Workspace
+from culens.workspace.named import missing_paths
+from culens.workspace.used import files_used
 
 T = TypeVar("T")
 
 CHANGED = "culens/changed"
+WRONG_SETTING = "wrong-setting"
 
 
 class Session:
@@ -39,18 +46,30 @@ class Session:
         encoding = server.workspace.position_encoding or "utf-16"
         takes_versions = bool(self.supports("workspace.workspace_edit.document_changes"))
         self.convert = Converter(str(getattr(encoding, "value", encoding)), takes_versions)
-        self.workspace = Workspace(self, SYSTEMS)
+        self.workspace = Workspace(self, SYSTEMS, registry.NAMES)
         settings = self.options.get("settings")
         self.workspace.default_settings = settings if isinstance(settings, dict) else {}
+        self._is_closed = False
+        self._answering = ThreadPoolExecutor()
+        """Not the loop's own threads, for which the exit would wait."""
         self._proving = ThreadPoolExecutor(1)
         """Proofs can be slow. They take turns here, and never keep a hover waiting for a thread."""
+        self._reports = Reports(self.workspace)
         self._published: dict[str, tuple[int | None, list[types.Diagnostic]]] = {}
         self._seen: dict[str, object] = {}
         self._problems: set[str] = set()
+        self._mistakes: dict[str, set[str]] = {}
+        """What is wrong with the settings of each root just now."""
         self._progress: asyncio.Future[str] | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
-        uris = [folder.uri for folder in params.workspace_folders or ()] or [params.root_uri or ""]
-        self.change_folders(uris, [])
+        self.change_folders(params.workspace_folders or [types.WorkspaceFolder(params.root_uri or "", "")], [])
+
+    def close(self) -> None:
+        """Nothing is sent after this."""
+        self._is_closed = True
+        self.workspace.close()
+        for task in self._tasks:
+            task.cancel()
 
     def supports(self, capability: str) -> Any:
         value: Any = self.capabilities
@@ -64,14 +83,20 @@ class Session:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    def change_folders(self, added: list[str], removed: list[str]) -> None:
-        for folder in filter(None, map(path_of, removed)):
-            self.workspace.remove_folder(folder)
-        for folder in filter(None, map(path_of, added)):
-            self.workspace.add_folder(folder)
+    def change_folders(self, added: Sequence[types.WorkspaceFolder], removed: Sequence[types.WorkspaceFolder]) -> None:
+        gone = [path for folder in removed if (path := path_of(folder.uri))]
+        new = [(folder.name, path) for folder in added if (path := path_of(folder.uri))]
+        staying = {name: path for name, path in self.workspace.folders_by_name.items() if path not in gone}
+        self.workspace.folders_by_name = staying | dict(new)
+        for path in gone:
+            self.workspace.remove_folder(path)
+        for root in self.workspace.roots.values():
+            self.workspace.refresh(root)  # its settings may name another folder
+        for _, path in new:
+            self.workspace.add_folder(path)
         for path, source in self.workspace.documents.items():
             self.workspace.edit(path, source.text)
-        self._withdraw_orphans()
+        self._send_diagnostics()
         self.configure(None)
 
     def configure(self, pushed: Any) -> None:
@@ -94,32 +119,37 @@ class Session:
         path = path_of(uri)
         if path is None:
             return
-        roots = len(self.workspace.roots)
+        roots = self.workspace.roots
         self.convert.uris[path] = uri
         if text is None:
             self.convert.documents.pop(path, None)
         else:
             self.convert.documents[path] = text, version
         self.workspace.edit(path, text)
-        if len(self.workspace.roots) > roots:
+        if self.workspace.roots.keys() - roots.keys():
             self.configure(None)
         elif text is None:
-            self._withdraw_orphans()
+            self._send_diagnostics()
 
     async def _ask(
-        self, uri: str, answer: Callable[[Snapshot, Source], T], threads: Executor | None = None
+        self,
+        uri: str,
+        answer: Callable[[Snapshot, Source], T | None],
+        combine: Callable[[Iterator[T]], T | None] = lambda answers: next(answers, None),
+        threads: Executor | None = None,
     ) -> T | None:
+        """`combine` gets the answer of each root that has one."""
         path = path_of(uri)
-        root = self.workspace.root_of(path) if path else None
-        if path is None or root is None:
+        if path is None:
             return None
 
         def question(snapshot: Snapshot) -> T | None:
             source = snapshot.files.read(path)
             return None if source is None else answer(snapshot, source)
 
+        answers = (self.workspace.ask(root, question) for root in self.workspace.roots_to_ask(path))
         try:
-            return await self.loop.run_in_executor(threads, self.workspace.ask, root, question)
+            return await self.loop.run_in_executor(threads or self._answering, combine, filter(None, answers))
         except InputError as error:
             self.problem(str(error))
         except Exception:
@@ -137,10 +167,11 @@ class Session:
         return await self._ask(
             params.text_document.uri,
             lambda snapshot, source: features.inlay_hints(snapshot, source, self.convert, params.range),
+            lambda answers: next(answers, []),
         )
 
     async def code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction] | None:
-        from culens.lsp.actions import code_actions
+        from culens.lsp.actions import code_actions, merged
 
         asked_at = self.convert.version(path_of(params.text_document.uri) or "")
 
@@ -149,7 +180,7 @@ class Session:
                 return []
             return code_actions(snapshot, source, self.convert, params, self._report_bug)
 
-        return await self._ask(params.text_document.uri, answer, self._proving)
+        return await self._ask(params.text_document.uri, answer, merged, self._proving)
 
     async def command(self, name: str, arguments: list[Any]) -> Any:
         if name == "tell":
@@ -161,11 +192,20 @@ class Session:
             return [{"name": rule, "summary": summary} for rule, summary in manual.index(SYSTEMS)]
         question = overview.status if name == "status" else overview.kernels_by_file
         roots = list(self.workspace.roots.values())
-        answers: list[Any] = await asyncio.to_thread(lambda: [self.workspace.ask(root, question) for root in roots])
+        answers: list[Any] = await self.loop.run_in_executor(
+            self._answering, lambda: [self.workspace.ask(root, question) for root in roots]
+        )
         return answers if name == "status" else [file for files in answers for file in files]
 
-    def analyse(self, snapshot: Snapshot) -> None:
-        self._soon(self._publish, snapshot, check(snapshot), built(snapshot))
+    def analyse(self, snapshot: Snapshot, mistakes: Sequence[Mistake]) -> None:
+        checked = check(snapshot)
+        # These are hints: errors and warnings are kept for what harms the build.
+        hints = [Finding(WRONG_SETTING, Severity.INFO, span, message) for span, message in mistakes]
+        if not_analyzed.NAME not in snapshot.settings.ignore:
+            hints += [
+                Finding(not_analyzed.NAME, Severity.INFO, gap.span, gap.message) for gap in missing_paths(snapshot)
+            ]
+        self._soon(self._publish, snapshot, checked, hints, files_used(snapshot), built(snapshot))
 
     def indexing(self, path: str, share: float | None) -> None:
         if self.supports("window.work_done_progress"):
@@ -187,21 +227,26 @@ class Session:
         self.crashed(f"Internal error in {bug.where}:\n{''.join(traceback.format_exception(bug.error))}")
 
     def _soon(self, callback: Callable[..., Any], *arguments: Any) -> None:
-        with contextlib.suppress(RuntimeError):  # the loop has closed
-            self.loop.call_soon_threadsafe(callback, *arguments)
+        def unless_closed() -> None:
+            if not self._is_closed:
+                callback(*arguments)
 
-    def _publish(self, snapshot: Snapshot, checked: Checked, binaries: object) -> None:
+        with contextlib.suppress(RuntimeError):  # the loop has closed
+            self.loop.call_soon_threadsafe(unless_closed)
+
+    def _publish(
+        self, snapshot: Snapshot, checked: Checked, hints: Sequence[Finding], used: frozenset[str], binaries: object
+    ) -> None:
         root = self.workspace.roots.get(snapshot.base)
         if root is None or root.snapshot is not snapshot:
             return
         for bug in checked.bugs:
             self._report_bug(bug)
-        found: dict[str, list[types.Diagnostic]] = {path: [] for path in (*self._published, *self.workspace.documents)}
-        for finding in checked.findings:
-            found.setdefault(finding.span.path, []).append(self.convert.diagnostic(finding))
-        for path, diagnostics in found.items():
-            if self.workspace.root_of(path) is root:
-                self._send(path, diagnostics)
+        self._show_new_mistakes(root, hints)
+        places = {finding.span for finding in checked.findings}
+        in_files = [hint for hint in hints if os.path.isabs(hint.span.path) and hint.span not in places]
+        self._reports.add(root, snapshot, [*checked.findings, *in_files], used)
+        self._send_diagnostics()
         if self._seen.get(snapshot.base) is not binaries:
             self._seen[snapshot.base] = binaries
             if self.supports("workspace.inlay_hint.refresh_support"):
@@ -209,16 +254,26 @@ class Session:
             if self.options.get("notifyChanges"):
                 self.server.protocol.notify(CHANGED, {})
 
-    def _send(self, path: str, diagnostics: list[types.Diagnostic]) -> None:
-        state = self.convert.version(path), diagnostics
-        if self._published.get(path) != state:
-            self._published[path] = state
-            params = types.PublishDiagnosticsParams(self.convert.uri(path), diagnostics, state[0])
-            self.server.text_document_publish_diagnostics(params)
+    def _show_new_mistakes(self, root: Root, hints: Sequence[Finding]) -> None:
+        """A setting that stands in no file gets a message, once for each time that it goes wrong."""
+        if not root.is_workspace_folder and any(other.is_workspace_folder for other in self.workspace.roots.values()):
+            return  # the editor's settings are meant for those
+        self._mistakes = {folder: own for folder, own in self._mistakes.items() if folder in self.workspace.roots}
+        known = set().union(*self._mistakes.values())
+        self._mistakes[root.folder] = {hint.message for hint in hints}
+        for hint in hints:
+            if hint.message not in known and not os.path.isabs(hint.span.path):
+                kind = types.MessageType.Warning if hint.rule == WRONG_SETTING else types.MessageType.Info
+                self._show(kind, f"{root.snapshot.place(hint.span)}: {hint.message}")
 
-    def _withdraw_orphans(self) -> None:
-        for path in [path for path in self._published if self.workspace.root_of(path) is None]:
-            self._send(path, [])
+    def _send_diagnostics(self) -> None:
+        documents = [path for path in self.workspace.documents if self.workspace.root_of(path)]
+        for path, findings in self._reports.merged((*self._published, *documents)):
+            version, diagnostics = state = self.convert.version(path), list(map(self.convert.diagnostic, findings))
+            if self._published.get(path) != state:
+                self._published[path] = state
+                params = types.PublishDiagnosticsParams(self.convert.uri(path), diagnostics, version)
+                self.server.text_document_publish_diagnostics(params)
 
     async def _begin_progress(self) -> str:
         token = str(uuid.uuid4())

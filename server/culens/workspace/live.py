@@ -9,21 +9,25 @@ import os
 import threading
 import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 from culens import limits
 from culens.binary.index import Index
+from culens.binary.model import Contents
 from culens.binary.worker import Worker
 from culens.errors import Cancelled, InputError
 from culens.model.system import BuildSystem, file_names
 from culens.queries.files import Files
-from culens.queries.settings import Settings, load_settings
+from culens.queries.settings import Mistake, Settings, read
+from culens.queries.settings_files import editor_layer, file_layer, may_hold_settings
 from culens.queries.snapshot import PATHS, SETTINGS, Snapshot
 from culens.text.paths import is_code, is_under
 from culens.text.source import Source
 from culens.workspace.binaries import candidates
-from culens.workspace.opening import INDEX, open_workspace
+from culens.workspace.named import without_unknown_names
+from culens.workspace.opening import GIVEN, INDEX, open_workspace
+from culens.workspace.used import files_used
 
 T = TypeVar("T")
 
@@ -39,7 +43,7 @@ _PARTIAL_RESULT_SECONDS = 0.3
 class Listener(Protocol):
     """Called from the workspace's threads."""
 
-    def analyse(self, snapshot: Snapshot) -> None: ...
+    def analyse(self, snapshot: Snapshot, mistakes: Sequence[Mistake]) -> None: ...
     def indexing(self, path: str, share: float | None) -> None: ...
     def problem(self, message: str) -> None: ...
     def crashed(self, details: str) -> None: ...
@@ -56,13 +60,16 @@ class Root:
 
 
 class Workspace:
-    def __init__(self, listener: Listener, systems: tuple[BuildSystem, ...]) -> None:
+    def __init__(self, listener: Listener, systems: tuple[BuildSystem, ...], rules: Collection[str]) -> None:
         self.listener = listener
         self.systems = systems
+        self._rules = rules
         self._names = file_names(systems)
         self.roots: dict[str, Root] = {}
         self.documents: dict[str, Source] = {}
         self.default_settings: Mapping[str, Any] = {}
+        self.folders_by_name: Mapping[str, str] = {}
+        """As the editor names them, for `${workspaceFolder:name}`."""
         self._worker = Worker()
         self._lock = threading.RLock()
         self._work = threading.Event()
@@ -76,9 +83,14 @@ class Workspace:
         self._stopped = True
         self._worker.stop()
 
+    def _read_binary(self, path: str, progress: Callable[[float], None] | None) -> Contents:
+        if self._stopped:  # or the worker would be started again
+            raise Cancelled
+        return self._worker.read(path, progress)
+
     def add_folder(self, folder: str, is_workspace_folder: bool = True) -> Root:
         with self._lock:
-            root = Root(folder, Index(reader=self._worker.read), self.systems, is_workspace_folder)
+            root = Root(folder, Index(reader=self._read_binary), self.systems, is_workspace_folder)
             root.editor_settings = self.default_settings
             self.roots = self.roots | {folder: root}
             self.refresh(root)
@@ -89,11 +101,22 @@ class Workspace:
             self.roots = {other: root for other, root in self.roots.items() if other != folder}
 
     def root_of(self, path: str) -> Root | None:
-        return max(
-            (root for root in self.roots.values() if is_under(path, root.folder)),
-            key=lambda r: len(r.folder),
-            default=None,
-        )
+        """The innermost one that holds a file. A folder of the workspace comes before any other."""
+        holding = [root for root in self.roots.values() if is_under(path, root.folder)]
+        return max(holding, key=lambda root: (root.is_workspace_folder, len(root.folder)), default=None)
+
+    def roots_to_ask(self, path: str) -> Iterator[Root]:
+        """Those whose projects use a file, or else the one that holds it. This may wait for an evaluation."""
+        owner = self.root_of(path)
+        folders = [root for root in self.roots.values() if root.is_workspace_folder]
+        is_used = False
+        if folders != [owner]:
+            for root in sorted(folders, key=lambda root: root is not owner):
+                if path in self.ask(root, files_used):
+                    is_used = True
+                    yield root
+        if owner and not is_used:
+            yield owner
 
     def configure(self, root: Root, values: Mapping[str, Any]) -> None:
         if values != root.editor_settings:
@@ -111,26 +134,28 @@ class Workspace:
             if text is not None:
                 self.documents[path] = before if before and before.text == text else Source(path, text)
             for other in self.roots.values():
-                self._replace(other, other.snapshot.after(unsaved=self.documents))
-            if (
-                root
-                and not root.is_workspace_folder
-                and all(self.root_of(other) is not root for other in self.documents)
-            ):
-                self.remove_folder(root.folder)
+                if may_hold_settings(path):
+                    self.refresh(other)
+                else:
+                    self._replace(other, other.snapshot.after(unsaved=self.documents))
+            in_use = set(map(self.root_of, self.documents))
+            for other in self.roots.values():
+                if not other.is_workspace_folder and other not in in_use:
+                    self.remove_folder(other.folder)
 
     def refresh(self, root: Root) -> None:
         """Takes a new look at the disk and the settings."""
         with self._lock:
             snapshot = root.snapshot.after(unsaved=self.documents, look_again=True)
-            settings = Settings()
-            try:
-                settings = load_settings(root.folder, snapshot.files)
-                settings = settings.updated(root.editor_settings, root.folder, "the editor's settings")
-            except InputError as error:
-                self.listener.problem(str(error))
+            files, folder = snapshot.files, root.folder
+            layers = file_layer(folder, files), editor_layer(root.editor_settings, folder, files)
+            given = read(layers, files, self._rules, self.folders_by_name)
+            settings = given.settings
+            if settings == GIVEN(snapshot).settings:
+                settings = snapshot.settings  # an unknown name stays out, or all would be evaluated twice
             root.index.use_cache = settings.cache
-            self._replace(root, snapshot.after(inputs={PATHS: self._paths(root, snapshot.files), SETTINGS: settings}))
+            inputs = {PATHS: self._paths(root, files), SETTINGS: settings, GIVEN: given}
+            self._replace(root, snapshot.after(inputs=inputs))
             self._look.set()
 
     def _paths(self, root: Root, files: Files) -> tuple[str, ...]:
@@ -196,8 +221,15 @@ class Workspace:
         gc.collect()  # an outdated evaluation is full of cycles
 
     def _analyse(self, root: Root) -> None:
-        root.analysed = root.snapshot
-        self.listener.analyse(root.analysed)
+        """Only an evaluation tells which configurations and presets there are, so unknown ones are left out here."""
+        snapshot = root.analysed = root.snapshot
+        given = without_unknown_names(snapshot)
+        if given.settings != snapshot.settings:
+            with self._lock:
+                if root.snapshot is not snapshot:
+                    return
+                snapshot = root.analysed = root.snapshot = snapshot.after(inputs={SETTINGS: given.settings})
+        self.listener.analyse(snapshot, given.mistakes)
 
     def _watch_loop(self) -> None:
         rest = _POLL_SECONDS
@@ -209,6 +241,7 @@ class Workspace:
                 self._guarded(self._watch, root)
             rest = min(max(_POLL_SECONDS, (time.thread_time() - started) * _REST_FACTOR), _LONGEST_REST_SECONDS)
             self._idle.wait(_WAIT_FOR_ANALYSIS_SECONDS)  # or a running build would cancel every analysis
+        self._worker.stop()  # it may have been started just as the workspace was closed
 
     def _watch(self, root: Root) -> None:
         if root.snapshot.disk_has_changed():
