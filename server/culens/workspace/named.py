@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from culens.binary.sniff import kind_of_file
 from culens.discovery.layout import layout
 from culens.model.compile import STANDARD_CONFIGS
-from culens.model.gap import Gap
+from culens.model.gap import Gap, Hides
 from culens.queries.settings import Entry, Given
 from culens.queries.snapshot import PATHS, SETTINGS, Snapshot
 from culens.text.pattern import lazy
@@ -133,7 +133,8 @@ def missing_paths(snapshot: Snapshot) -> Iterator[Gap]:
         if not matches:
             yield _missing(snapshot, entry, "matches no file", entry.value[0])
         elif all(map(files.is_folder, matches)):
-            yield Gap(entry.span, f"{_quoted(entry)} matches only folders. For the files in them, end it with /**.")
+            message = f"{_quoted(entry)} matches only folders. For the files in them, end it with /**."
+            yield Gap(entry.span, message, Hides.BINARIES)
         elif not any(kind_of_file(files, path) for path in matches):
             yield _missing(snapshot, entry, "matches no binary that can be read", entry.value[0])
 
@@ -147,4 +148,4 @@ def _missing(snapshot: Snapshot, entry: Entry, problem: str, path: str) -> Gap:
     beside = snapshot.files.listing(parent)
     meant = near_miss(name, (*beside.folders, *beside.files))
     advice = f"Build it, or did you mean '{meant}'?" if meant else "Build it, or correct the setting."
-    return Gap(entry.span, f"{_quoted(entry)} {problem}, so nothing there is judged. {advice}")
+    return Gap(entry.span, f"{_quoted(entry)} {problem}, so nothing there is judged. {advice}", Hides.BINARIES)
