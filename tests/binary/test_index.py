@@ -1,9 +1,13 @@
+import errno
 import os
+import random
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
 
+from culens import limits
 from culens.binary.index import Index
 from culens.binary.model import BinaryError
 from culens.binary.worker import Worker
@@ -49,12 +53,68 @@ def test_a_thin_archive_follows_its_members(objects, folder):
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda data: b"noise" * 1000, lambda data: data[:3000], lambda data: data.replace(b"_Z5scale", b"_Z5stale")],
+    [
+        lambda data: b"noise" * 1000,
+        lambda data: data[:3000],
+        lambda data: data.replace(b"_Z5scale", b"_Z5stale"),
+        lambda data: data.replace(b"PRIMARY KEY", b"PRIMARY \x89EY"),
+        lambda data: data.replace(b"checksum", b"checksun"),
+    ],
 )
 def test_a_damaged_cache_is_rebuilt(objects, damage):
     states(objects / "lines.o")
     database().write_bytes(damage(database().read_bytes()))
     assert states(objects / "lines.o") == states(objects / "lines.o", reader=never) == {"l"}
+
+
+def test_no_changed_byte_in_the_cache_changes_an_answer(objects):
+    states(objects / "lines.o")
+    whole, chance = database().read_bytes(), random.Random(0)
+    used = [at for at, byte in enumerate(whole) if byte]
+    for at in chance.sample(used, 300):
+        database().write_bytes(whole[:at] + chance.randbytes(1) + whole[at + 1 :])
+        assert states(objects / "lines.o") == states(objects / "lines.o", reader=never) == {"l"}
+
+
+@pytest.mark.parametrize("make", [lambda path: (path / "inner").mkdir(parents=True), os.mkfifo])
+def test_something_else_in_the_place_of_the_cache(objects, make):
+    database().parent.mkdir()
+    make(database())
+    assert states(objects / "lines.o") == states(objects / "lines.o", reader=never) == {"l"}
+
+
+def test_the_cache_drops_the_oldest_to_keep_its_size(objects, folder, monkeypatch):
+    paths = [shutil.copy(objects / "lines.o", folder / f"{number}.o") for number in range(200)]
+    Index().update([str(path) for path in paths[:-1]])
+    assert database().stat().st_size > 64 << 10
+    monkeypatch.setattr(limits, "CACHE_BYTES", 64 << 10)
+    assert states(paths[-1]) == states(paths[-1], reader=never) == states(paths[-2], reader=never)
+    assert database().stat().st_size <= 64 << 10
+    with pytest.raises(AssertionError, match="read again"):
+        states(paths[0], reader=never)
+
+
+def test_a_file_that_is_replaced_with_the_same_size_and_time(objects, folder):
+    folder.sh(f"cp '{objects.path}'/*.o . && truncate -s 100000 *.o && touch -d @0 *.o && cp -p lines.o k.o")
+    assert states(folder / "k.o") == {"l"}
+    folder.sh("cp -p none.o k.o")
+    assert states(folder / "k.o") == {"n"}
+
+
+def test_a_full_disk_is_a_problem_that_is_not_kept(objects, folder, monkeypatch):
+    folder.sh(f"tar czf p.tgz -C '{objects.path}' lines.o")
+    path, index = str(folder / "p.tgz"), Index()
+
+    def full(file, data):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(tempfile.SpooledTemporaryFile, "write", full)
+        index.update([path])
+    assert index.known[path].problem == "it cannot be read: No space left on device"
+    assert not database().exists()
+    index.update([path])
+    assert index.known[path].contents.images
 
 
 def test_a_cache_that_cannot_be_written_is_no_error(objects):

@@ -2,11 +2,13 @@
 
 import contextlib
 import inspect
+import lzma
 import random
 import re
 import zipfile
 from pathlib import Path
 
+import cramjam
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -133,6 +135,9 @@ def binaries(tmp_path_factory):
         "nvcc -c -lineinfo kernel.cu && nvcc -cubin -lineinfo kernel.cu && nvcc -fatbin -G --compress-mode=speed kernel.cu"
     )
     folder.sh("nvcc -ptx -G kernel.cu && ar rc k.a kernel.o && objcopy -j .nv_fatbin -O pe-x86-64 kernel.o k.obj")
+    folder.sh("tar cf k.tar k.a && tar czf k.tgz kernel.o && ld -r -b binary kernel.cubin kernel.ptx -o data.o")
+    folder.write("k.tar.zst", bytes(cramjam.zstd.compress((folder / "k.tar").read_bytes())))
+    folder.write("k.xz", lzma.compress((folder / "kernel.cubin").read_bytes(), preset=0))
     with zipfile.ZipFile(folder / "k.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
         wheel.write(folder / "kernel.cubin", "k")
     return folder, [path.read_bytes() for path in sorted(folder.path.iterdir()) if path.suffix != ".cu"]

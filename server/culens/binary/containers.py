@@ -1,224 +1,232 @@
-"""Finds the device code in host files: ELF, PE, COFF, archives and wheels."""
+"""Walks a file and the files within it to their device code."""
 
 import os
-import re
-import struct
-from collections.abc import Iterator
-from contextlib import ExitStack
-from typing import IO
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from typing import NamedTuple
 
 from culens import limits
-from culens.binary import elf, fatbin, ptx
+from culens.binary import archives, embedded, fatbin, hosts, ptx, sniff
+from culens.binary.budget import Budget, OverBudget
 from culens.binary.cubin import Cubin
-from culens.binary.model import ARCHIVE, LINKED, OBJECT, PTX, SASS, BinaryError, Image, Payload
+from culens.binary.model import ARCHIVE, CORRUPTION, LINKED, PACKED, PTX, SASS, BinaryError, Image, Payload, Route, Step
 from culens.binary.region import Region
-from culens.binary.sniff import HEAD_BYTES, kind_of
+from culens.binary.routes import opened
+from culens.binary.wiped import is_wiped
 from culens.queries.disk import Stamp, stamp
-from culens.text.pattern import lazy
 
-_UNIT = lazy(rb"tmpxft_[0-9a-f]+_[0-9a-f]+-\d+_([^\0]*?)(?:\.compute_\w+)?\.cudafe1\.cpp")
-_ALLOCATED, _EXECUTABLE = 2, 4
-_PE_CODE, _PE_DISCARDABLE = 0x20, 0x02000000
-CORRUPTION = (struct.error, IndexError, ValueError, OverflowError, KeyError)
-"""How a parser fails on bytes that are not what they claim to be."""
+_ZIP_END, _ZIP_END_BYTES = b"PK\x05\x06", 22
+_BITCODE = b"BC\xc0\xde"
+_NO_DEVICE_CODE = "it registers device code, but has none that can be read"
 
 
-class Opened(ExitStack):
-    """A binary, and the files that its payloads lie in."""
+class Place(NamedTuple):
+    """Where the walk is."""
 
-    def __init__(self, path: str) -> None:
-        super().__init__()
-        self.path = path
-        self.outside: list[tuple[str, Stamp | None]] = []
-        self._regions: dict[str, Region] = {}
+    name: str
+    member: str
+    depth: int
+    route: Route
+    images: list[Image]
+    """Those of the file that is open, which the members of a static library share."""
 
-    def region(self, member: str = "") -> Region:
-        if member not in self._regions:
-            in_wheel = member and kind_of(self.region().head(HEAD_BYTES)) == "zip"
-            file = self._extract(member) if in_wheel else self._open(member)
-            self._regions[member] = Region(file, 0, file.seek(0, os.SEEK_END))
-        return self._regions[member]
-
-    def forget(self, member: str) -> None:
-        """Closes a member: an archive can have more than a process may keep open."""
-        if member and member in self._regions:
-            self._regions.pop(member).file.close()
-
-    def _open(self, member: str) -> IO[bytes]:
-        path = os.path.join(os.path.dirname(self.path), member) if member else self.path
-        found = stamp(path)
-        if member:
-            self.outside.append((path, found))
-        if found is None:
-            raise BinaryError(f"its member {member} is missing" if member else "it is not a regular file")
-        return self.enter_context(open(path, "rb"))
-
-    def _extract(self, member: str) -> IO[bytes]:
-        import shutil
-        import tempfile
-        import zipfile
-        import zlib
-
-        copy = self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        try:
-            with zipfile.ZipFile(self.path) as wheel:
-                info = wheel.getinfo(member)
-                plausible = max(limits.UNPACKED_RATIO * info.compress_size, limits.UNPACKED_FREE_BYTES)
-                if info.file_size > min(limits.UNPACKED_BYTES, plausible):
-                    raise BinaryError(f"{member} claims to unpack to {info.file_size:,} bytes, which is not plausible")
-                with wheel.open(info) as packed:
-                    shutil.copyfileobj(packed, copy, 1 << 20)
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-            raise BinaryError(f"{member} cannot be unpacked: {error}") from None
-        return copy
+    def inside(self, name: str, step: Step | None = None) -> "Place":
+        name = name[-limits.RECORDED_TEXT_BYTES :]
+        member = f"{self.member}({name})" if self.member else name
+        if step is None:
+            return Place(name, member, self.depth + 1, self.route, self.images)
+        return Place(name, member, self.depth + 1, (*self.route, step), [])
 
 
 class Finder:
-    """Walks a file and yields its images, not yet read."""
+    """Hands each file's images, not yet read, to `read` while that file is open."""
 
-    def __init__(self, opened: Opened) -> None:
-        self.opened = opened
-        self.rank = LINKED
+    def __init__(self, path: str, file: Region, read: Callable[[Region, list[Image]], None], problems: list[str]):
+        self.path = path
+        self.file = file
+        self.read = read
+        self.problems = problems
         self.units: set[str] = set()
-        self.problems: list[str] = []
+        self.outside: dict[str, Stamp | None] = {}
+        """The members of a thin archive."""
+        self._budget = Budget(file.size)
         self._groups = 0
 
-    def batches(self) -> Iterator[list[Image]]:
-        """One batch for each file that has to be open."""
-        region = self.opened.region()
-        kind = kind_of(region.head(HEAD_BYTES))
-        if kind is None:
-            raise BinaryError("it is not an executable, library, object, archive, wheel, cubin, fatbin or PTX file")
-        if kind in ("zip", "thin"):
-            for member in self._wheel_members() if kind == "zip" else [name for name, _ in _members(region, thin=True)]:
-                yield self._member(member, member, None)
-                self.opened.forget(member)
-        else:
-            yield list(self._images(region, "", ""))
-        if kind in ("thin", "archive"):
-            self.rank = ARCHIVE
-        elif kind == "zip":
-            self.rank = LINKED
-
-    def _member(self, path: str, member: str, region: Region | None) -> list[Image]:
-        """A damaged member costs only its own answer."""
+    def walk(self) -> int:
+        """Returns the file's rank."""
+        place, rank = Place(os.path.basename(self.path), "", 0, (), []), PACKED
         try:
-            return list(self._images(region or self.opened.region(path), path, member))
-        except (BinaryError, *CORRUPTION) as error:
-            self.problems.append(f"{member}: {error if isinstance(error, BinaryError) else 'it is corrupted'}")
-            return []
+            rank = self._visit(self.file, place)
+        except OverBudget as error:
+            self._report(place, str(error))
+        self.read(self.file, place.images)
+        return rank
 
-    def _wheel_members(self) -> list[str]:
-        import zipfile
-        import zlib
+    def _report(self, place: Place, problem: str) -> None:
+        self.problems.append(f"{place.member}: {problem}" if place.member else problem)
 
+    @contextmanager
+    def _surviving_damage(self, place: Place) -> Iterator[None]:
+        """It costs only the answer for this place."""
         try:
-            with zipfile.ZipFile(self.opened.path) as wheel:
-                heads = {
-                    info.filename: wheel.open(info).read(HEAD_BYTES) for info in wheel.infolist() if info.file_size
-                }
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-            raise BinaryError(f"it is a damaged zip file: {error}") from None
-        return [name for name, head in heads.items() if kind_of(head) not in (None, "zip", "thin")]
+            yield
+        except OverBudget:
+            raise
+        except BinaryError as error:
+            self._report(place, str(error))
+        except CORRUPTION:
+            self._report(place, "it is cut off or corrupted")
 
-    def _images(self, region: Region, path: str, member: str) -> Iterator[Image]:
-        head = region.head(HEAD_BYTES)
-        kind = kind_of(head)
-        if kind == "archive" and region.start == 0:
-            for name, part in _members(region, thin=False):
-                yield from self._member(path, f"{member}({name})" if member else name, part)
-            return
-        if kind in ("cubin", "ptx"):
-            self._groups += 1
-            arch = Cubin(region.read).arch if kind == "cubin" else ptx.arch_of(head)
-            yield Image(
-                SASS if kind == "cubin" else PTX, arch, member, self._groups, Payload(path, region.start, region.size)
+    def _add(self, place: Place, images: list[Image], device_linked: bool = False) -> None:
+        self._groups += 1
+        for image in images:
+            place.images.append(
+                image._replace(member=place.member, group=self._groups, route=place.route, device_linked=device_linked)
             )
-            return
-        sections = {"elf": self._elf_sections, "pe": self._coff_sections, "coff": self._coff_sections}.get(kind or "")
-        found = sections(region) if sections else {}
+
+    def _visit(self, region: Region, place: Place) -> int:
+        head = region.head(sniff.HEAD_BYTES)
+        kind = sniff.kind_by_name_too(head, place.name)
+        if kind in ("elf", "pe", "coff"):
+            return self._host(region, place, hosts.of_elf(region) if kind == "elf" else hosts.of_coff(region))
         if kind == "fatbin":
-            found["fatbin"] = [region]
-        # Code from before the device link is what runs only if nothing else is there.
-        own = found.get("fatbin") or found.get("relocatable", [])
-        linked = "fatbin" in found and "relocatable" in found
-        for part, strict in [(part, True) for part in own] + [(part, False) for part in found.get("data", ())]:
-            for entries in fatbin.containers(part, strict):
-                self._groups += 1
-                for entry in entries:
-                    payload = Payload(path, entry.offset, entry.stored, entry.codec, entry.size)
-                    yield Image(
-                        entry.kind,
-                        entry.arch,
-                        member,
-                        self._groups,
-                        payload,
-                        options=entry.options,
-                        device_linked=linked,
-                        marked_debug=entry.marked_debug,
-                    )
-
-    def _elf_sections(self, region: Region) -> dict[str, list[Region]]:
-        head = region.head(64)
-        if head[4:6] != b"\x02\x01" or head[40:48] == bytes(8):
-            return {"data": [region]}
-        host = elf.Elf(region.read)
-        self.rank = OBJECT if host.type == 1 else LINKED
-        found: dict[str, list[Region]] = {}
-        for section in map(host.section, range(len(host))):
-            if section.type == elf.PROGBITS and section.flags & (_ALLOCATED | _EXECUTABLE) == _ALLOCATED:
-                role = _role(host.name(section))
-                if role and (section.size > fatbin.EMPTY_BYTES or role != "data"):
-                    found.setdefault(role, []).append(region.part(section.offset, section.size))
-        if found.keys() - {"data"} and (symbols := host.first_of_type(elf.SYMTAB)):
-            strings = host.section(symbols.link)
-            for _, chunk in region.part(strings.offset, strings.size).chunks(0, limits.LOOK_AROUND):
-                self.units.update(stem.decode("utf-8", "surrogateescape") for stem in _UNIT.findall(chunk))
-        return found
-
-    def _coff_sections(self, region: Region) -> dict[str, list[Region]]:
-        head = region.read(0, 64)
-        is_image, is_big = head[:2] == b"MZ", head[:4] == b"\0\0\xff\xff"
-        self.rank = LINKED if is_image else OBJECT
-        at = struct.unpack_from("<I", head, 60)[0] + 4 if is_image else 0
-        if is_big:
-            count, symbols_at, symbols = struct.unpack_from("<III", head, 44)
-            at, strings_at = 56, symbols_at + 20 * symbols
+            self._fatbins(place, hosts.FatbinSection(region, region.size))
+        elif kind == "cubin":
+            self._cubin(region, place)
+        elif kind == "ptx":
+            for start, end in ptx.modules(region.read(0, region.size)):
+                self._add(place, [Image(PTX, "", Payload(region.start + start, end - start))])
+        elif kind is None:
+            self._unknown(region, head, place)
+            return PACKED
         else:
-            count, symbols_at, symbols, optional = struct.unpack("<2xH4xIIH2x", region.read(at, 20))
-            at, strings_at = at + 20 + optional, symbols_at + 18 * symbols
-        found: dict[str, list[Region]] = {}
-        for name, virtual, size, offset, flags in struct.iter_unpack("<8sI4xII12xI", region.read(at, count * 40)):
-            name = name.rstrip(b"\0")
-            if name[:1] == b"/" and name[1:].isdigit():
-                name = region.head(64, strings_at + int(name[1:])).partition(b"\0")[0]
-            if offset and not flags & (_PE_CODE | _PE_DISCARDABLE) and (role := _role(name)):
-                found.setdefault(role, []).append(region.part(offset, min(virtual, size) if is_image else size))
-        return found
+            self._container(kind, region, place)
+            if not sniff.is_packed(kind):
+                return ARCHIVE
+            return LINKED if place.name.lower().endswith(".whl") else PACKED
+        return LINKED
+
+    def _cubin(self, region: Region, place: Place) -> None:
+        cubin = Cubin(region.read)
+        self._add(place, [Image(SASS, cubin.arch, Payload(region.start, region.size))])
+        end = cubin.elf.extent()
+        region.check(0, end)
+        self._appended(region, end, place)
+
+    def _fatbins(self, place: Place, section: hosts.FatbinSection, device_linked: bool = False) -> None:
+        for images, problem in fatbin.section(section.region, section.padding):
+            self._add(place, images, device_linked)
+            if problem:
+                self._report(place, problem)
+
+    def _host(self, region: Region, place: Place, host: hosts.Host) -> int:
+        self.units |= host.units
+        before = len(place.images)
+        for section in host.fatbins:
+            self._fatbins(place, section, host.device_linked)
+        for data in host.data:
+            self._search(data, place, host.device_linked)
+        if host.registers_code and not host.fatbins and len(place.images) == before:
+            self._report(place, _NO_DEVICE_CODE)
+        self._appended(region, host.end, place)
+        return host.rank
+
+    def _unknown(self, region: Region, head: bytes, place: Place) -> None:
+        if is_wiped(region, head, place.name):
+            self._report(place, "it is corrupted: a part of it is zeroed or cut off" if head else "it is empty")
+        if head.startswith(_BITCODE) and region.find(hosts.REGISTRATION, 0) >= 0:
+            self._report(place, _NO_DEVICE_CODE)
+        payload = embedded.payload_of_script(region) if head.startswith(b"#!") else None
+        if payload:
+            self._search(region.part(0, payload), place)
+        self._appended(region, payload or 0, place)
+
+    def _appended(self, region: Region, start: int, place: Place) -> None:
+        """What follows the known part of a file: an installer has its goods there."""
+        rest = region.after(start)
+        if not rest.size:
+            return
+        kind = sniff.kind_of(rest.head(sniff.HEAD_BYTES)) if start else None
+        if kind in (None, "zip") and (zip_start := _start_of_last_zip(region)) is not None and zip_start >= start:
+            self._search(region.part(start, zip_start - start), place)
+            self._container("zip", region, place)
+        elif kind is None:
+            self._search(rest, place)
+        elif self._may_enter(place):
+            with self._surviving_damage(place):
+                self._visit(rest, place._replace(depth=place.depth + 1))
+
+    def _search(self, region: Region, place: Place, device_linked: bool = False) -> None:
+        for _, images, problem in embedded.search(region):
+            self._add(place, images, device_linked)
+            if problem:
+                self._report(place, problem)
+
+    def _may_enter(self, place: Place) -> bool:
+        if place.depth >= limits.ARCHIVE_DEPTH:
+            self._report(place, f"it lies deeper than the limit of {limits.ARCHIVE_DEPTH} archives within each other")
+        return place.depth < limits.ARCHIVE_DEPTH
+
+    def _container(self, kind: str, region: Region, place: Place) -> None:
+        if not self._may_enter(place):
+            return
+        with self._surviving_damage(place):
+            if kind in sniff.CLOSED.values():
+                raise BinaryError(f"it is packed with {kind}, which culens cannot open")
+            if kind == "thin":
+                self._thin_archive(region, place)
+            elif kind in ("archive", "deb"):
+                self._archive(region, place)
+            else:
+                self._packed(kind, region, place)
+
+    def _archive(self, region: Region, place: Place) -> None:
+        for name, part in archives.members(region, thin=False):
+            self._budget.count_member()
+            inner = place.inside(name)
+            with self._surviving_damage(inner):
+                self._visit(part, inner)
+
+    def _thin_archive(self, region: Region, place: Place) -> None:
+        if place.depth:
+            raise BinaryError("it is a thin archive, whose members lie elsewhere")
+        for name, _ in archives.members(region, thin=True):
+            self._budget.count_member()
+            path = os.path.join(os.path.dirname(self.path), name)
+            if path in self.outside:  # an archive within it is named once for each of its own members
+                continue
+            self.outside[path] = stamp(path)
+            inner = place.inside(name, Step("thin", name=name))
+            try:
+                with self._surviving_damage(inner), opened(path) as file:
+                    self._own_file(file, inner)
+            except OSError as error:
+                self._report(inner, f"it cannot be read: {error.strerror or error}")
+
+    def _packed(self, kind: str, region: Region, place: Place) -> None:
+        from culens.binary import packed
+
+        with closing(packed.members(kind, region, place.name, self._budget)) as members:
+            for number, (name, unpack) in enumerate(members):
+                inner = place.inside(name, Step(kind, region.start, region.size, number))
+                with self._surviving_damage(inner), unpack() as file:
+                    self._own_file(file, inner)
+
+    def _own_file(self, file: Region, place: Place) -> None:
+        try:
+            self._visit(file, place)
+        finally:
+            self.read(file, place.images)
 
 
-def _role(section: bytes) -> str:
-    if section.startswith(b".nv_fatb"):
-        return "fatbin"
-    if section.startswith(b"__nv_rel"):
-        return "relocatable"
-    return "" if section.startswith((b".eh_frame", b".gcc_except", b".got", b".nvFatBi")) else "data"
+def _start_of_last_zip(region: Region) -> int | None:
+    """A zip file is known by its end: a record, with the length of the comment that closes the file."""
+    tail = region.after(max(0, region.size - _ZIP_END_BYTES - 0xFFFF))
+    data = tail.read(0, tail.size)
+    at = data.rfind(_ZIP_END)
+    comment = int.from_bytes(data[at + _ZIP_END_BYTES - 2 : at + _ZIP_END_BYTES], "little")
+    if at < 0 or at + _ZIP_END_BYTES + comment != len(data):
+        return None
+    from culens.binary import packed
 
-
-def _members(region: Region, thin: bool) -> Iterator[tuple[str, Region]]:
-    at, long_names = 8, b""
-    while at < region.size:
-        header = region.read(at, 60)
-        name, size = header[:16].rstrip(), int(header[48:58])
-        stored = 0 if thin and name not in (b"/", b"//", b"/SYM64/") else size
-        part = region.part(at + 60, stored)
-        at += 60 + stored + stored % 2
-        if name == b"//":
-            long_names = part.read(0, size)
-        elif name.startswith(b"#1/"):  # BSD: the name comes first in the data
-            length = int(name[3:])
-            yield os.fsdecode(part.read(0, length).rstrip(b"\0")), part.part(length, size - length)
-        elif name not in (b"/", b"/SYM64/"):
-            if name[1:].isdigit() and name[:1] == b"/":
-                name = re.split(b"[\n\0]", long_names[int(name[1:]) :][: limits.RECORDED_TEXT_BYTES], maxsplit=1)[0]
-            yield os.fsdecode(name.removesuffix(b"/")), part
+    return packed.zip_start(region)

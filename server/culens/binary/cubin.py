@@ -25,6 +25,8 @@ _HELPERS = ("$", "__cuda_")
 """What ptxas adds to a function of the user's: a callee within its section, or a routine such as division."""
 _REGISTERS, _FRAME, _STACK, _LAUNCH_BOUND = 0x2F, 0x11, 0x12, 0x05
 _RESERVED_SHARED = 1024
+_SECTION_ELSEWHERE = 0xFFFF
+"""Stands for the number of a symbol's section, where there are too many for its field."""
 
 
 class Resources(NamedTuple):
@@ -91,6 +93,7 @@ class Cubin:
         return LineTable(self.elf.named(b".debug_line"))
 
     def describe(self, image: Image) -> Image:
+        self._check_whole()
         slow = self._unoptimised(image.marked_debug)
         image = image._replace(symbols=self.names(self.kernels), abi=self.elf.header[8], unoptimised=slow)
         if not self.sequences:
@@ -108,6 +111,14 @@ class Cubin:
             origins += (numbers[self.table.unit_at(starts[kernel]).files[row.file]], row.line) if row else (-1, 0)
         linked = image.device_linked or b"nvlink" in self.elf.named(b".note.nv.tkinfo")
         return image._replace(files=tuple(files), origins=tuple(origins), device_linked=linked)
+
+    def _check_whole(self) -> None:
+        """Zeros in its tables would make functions vanish without an error."""
+        with_function = set(map(self._sections.__getitem__, self.functions))
+        if self.elf.has_holes() or not self.symbols:
+            raise BinaryError("a cubin in it has a corrupted table of sections")
+        if _SECTION_ELSEWHERE not in with_function and with_function != self.elf.code_sections():
+            raise BinaryError("a cubin in it has symbols that do not match its code")
 
     def _unoptimised(self, marked_debug: bool) -> str:
         found = sorted(unoptimised(self.elf, self.functions, marked_debug))

@@ -3,14 +3,16 @@
 import struct
 from array import array
 from collections.abc import Callable, Container, Iterable, Iterator
+from itertools import compress
 from typing import NamedTuple
 
 from culens.binary.model import BinaryError
 
 MAGIC = b"\x7fELF"
 MACHINE_CUDA = 190
-PROGBITS, SYMTAB, RELA, NOBITS, REL = 1, 2, 4, 8, 9
-_SECTION = struct.Struct("<IIQQQQII16x")
+PROGBITS, SYMTAB, STRTAB, RELA, NOBITS, REL, DYNSYM = 1, 2, 3, 4, 8, 9, 11
+_IS_CODE = bytes(1 if flags & 4 else 0 for flags in range(256))
+_SECTION = struct.Struct("<IIQQQQIIQ8x")
 
 
 class Section(NamedTuple):
@@ -22,6 +24,7 @@ class Section(NamedTuple):
     size: int
     link: int
     info: int
+    alignment: int
 
 
 class Elf:
@@ -37,10 +40,13 @@ class Elf:
         if count == 0 or names == 0xFFFF:  # too many to fit in the header
             first = Section._make(_SECTION.unpack(read(offset, 64)))
             count, names = count or first.size, first.link if names == 0xFFFF else names
+        self.table_at = offset
         self.table = read(offset, count * 64)
         words = array("I", self.table)
         self._name_offsets, self._types, self._infos = words[0::16], words[1::16], words[11::16]
         self.names = self.data(self.section(names))
+        if not self.name(self.section(names)):
+            raise BinaryError("it is corrupted: its sections have no names")
 
     def __len__(self) -> int:
         return len(self._types)
@@ -65,6 +71,21 @@ class Elf:
     def named(self, name: bytes) -> bytes:
         index = self.index(name)
         return b"" if index is None else self.data(self.section(index))
+
+    def extent(self) -> int:
+        """The size of a cubin, which nothing states."""
+        segments_at, segments = struct.unpack_from("<Q16xH", self.header, 32)
+        stored = (section for section in map(self.section, range(len(self))) if section.type in (PROGBITS, STRTAB))
+        ends = (section.offset + section.size for section in stored)
+        return max(self.table_at + len(self.table), segments_at + segments * 56, *ends)
+
+    def code_sections(self) -> set[int]:
+        executable = compress(range(len(self)), self.table[8::64].translate(_IS_CODE))
+        return {index for index in executable if self._types[index] == PROGBITS}
+
+    def has_holes(self) -> bool:
+        """Whether a section but the first has no type."""
+        return self._types.count(0) > 1
 
     def first_of_type(self, kind: int) -> Section | None:
         return self.section(self._types.index(kind)) if kind in self._types else None

@@ -1,9 +1,9 @@
 """Keeps what has been read from binaries, for as long as they do not change."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from culens.binary.model import BinaryError, Contents
+from culens.binary.model import BinaryError, Contents, Unreadable
 from culens.queries.disk import Stamp, stamp
 from culens.queries.files import Files
 
@@ -38,6 +38,8 @@ class Index:
         self.reader = reader
         self.progress = progress
         self.known: dict[str, Indexed] = {}
+        self._to_retry: set[str] = set()
+        """Their problem lies outside them. They are not outdated, or a server would read them without a pause."""
 
     def outdated(self, paths: Iterable[str]) -> dict[str, Stamp]:
         stale = (path for path in paths if path not in self.known or not self.known[path].is_current(path, stamp))
@@ -57,8 +59,10 @@ class Index:
 
         return lookup
 
-    def update(self, paths: Iterable[str]) -> None:
-        pending = self.outdated(paths)
+    def update(self, paths: Collection[str]) -> None:
+        failed = {path: now for path in self._to_retry.intersection(paths) if (now := stamp(path))}
+        self._to_retry.difference_update(paths)
+        pending = failed | self.outdated(paths)
         if not pending:
             return
         cache = None
@@ -82,6 +86,8 @@ class Index:
         try:
             contents = self.reader(path, (lambda part: report(path, done + share * part)) if report else None)
         except BinaryError as error:
+            if isinstance(error, Unreadable):
+                self._to_retry.add(path)
             return Indexed(before, None, str(error))
         return Indexed(before, contents) if stamp(path) == before else Indexed(before, None, "it is being rewritten")
 

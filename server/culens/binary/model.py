@@ -1,5 +1,6 @@
 """What the index knows about a built file."""
 
+import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,15 +18,40 @@ class BinaryError(InputError):
     """The file is cut off, corrupted, or not a binary."""
 
 
-class Payload(NamedTuple):
-    """Where a cubin or PTX text lies, within its file or within the wheel member that holds it."""
+class Unreadable(BinaryError):
+    """The cause lies outside the file, as with a full disk, so another try may work."""
 
-    path: str
-    """A thin archive's member or a wheel's; empty for the file itself."""
+
+CORRUPTION = (struct.error, IndexError, ValueError, OverflowError, KeyError)
+"""How a parser fails on bytes that are not what they claim to be."""
+
+
+class Step(NamedTuple):
+    """From one file to a member that has to be opened or unpacked."""
+
+    kind: str
+    """That of the container, which lies at `start`."""
+    start: int = 0
+    size: int = 0
+    number: int = 0
+    """Names can repeat, so members are counted."""
+    name: str = ""
+    """The path of a thin archive's member."""
+
+
+Route = tuple[Step, ...]
+
+
+class Payload(NamedTuple):
+    """Where a cubin or PTX text lies, within the file that its route leads to."""
+
     offset: int
     stored: int
     codec: str = ""
     size: int = 0
+    """All that the stored bytes unpack to."""
+    part: tuple[int, int] | None = None
+    """Its start and end in that, if several images were compressed as one."""
 
 
 class SourceFile(NamedTuple):
@@ -40,11 +66,12 @@ class Image(NamedTuple):
 
     kind: str
     arch: str
-    member: str
-    """Its object in an archive, or its file in a wheel."""
-    group: int
-    """The images of one group are the same code for different architectures."""
     payload: Payload
+    route: Route = ()
+    member: str = ""
+    """Its file in an archive; with archives inside each other, as in `lib/libx.a(k.o)`."""
+    group: int = 0
+    """The images of one group are the same code for different architectures."""
     symbols: str = ""
     """One kernel a line. Kept as one string: it is stored, loaded and searched far faster than a list."""
     states: str = ""
@@ -60,6 +87,8 @@ class Image(NamedTuple):
     """The kernels and device functions whose code is not optimised, one a line. The image may have no kernel."""
     marked_debug: bool = False
     """Its fatbin entry says -G. So does that of a device link with -G, whatever it links."""
+    embedded: bool = False
+    """It was found among other data, with no fatbin to say where it ends."""
 
     def kernels(self) -> list[str]:
         return self.symbols.split("\n") if self.symbols else []

@@ -37,24 +37,20 @@ def unoptimised(elf: Elf, functions: Collection[int], marked_debug: bool) -> set
         return set(functions)
     if compiles and not is_linked and (marked_debug or _DEBUG_OPTION.search(section)):
         return set(functions)
+    frames = elf.named(b".debug_frame")
     info = elf.index(b".debug_info")
-    if marked_debug or _DEBUG_OPTION.search(section) or elf.index(b".nv_debug_info_reg_sass"):
+    if marked_debug or info or _DEBUG_FRAME in frames or _DEBUG_OPTION.search(section):
         described = {symbol for _, symbol in elf.relocations(info)} if info else set()
-        optimised = _with_frame(elf, _OPTIMISED_FRAME) - described
-        return set(functions) - optimised
-    if compiles:
-        return set()
-    return _with_frame(elf, _DEBUG_FRAME).intersection(functions)  # before CUDA 13 there are no notes
+        return set(functions) - (_with_optimised_frame(elf, frames) - described)
+    return set()
 
 
-def _with_frame(elf: Elf, rules: bytes) -> set[int]:
+def _with_optimised_frame(elf: Elf, frames: bytes) -> set[int]:
+    """In a cubin with -G code, these are the functions that are known not to be part of it."""
     index = elf.index(b".debug_frame")
-    frames = elf.data(elf.section(index)) if index else b""
-    if not index or rules not in frames:
-        return set()
     found = set()
-    for offset, symbol in elf.relocations(index):
+    for offset, symbol in elf.relocations(index) if index else ():
         start = frames.rfind(_FRAME_START, 0, offset)
-        if start >= 0 and rules in frames[start : start + _FIRST_RULES_BYTES]:
+        if start >= 0 and _OPTIMISED_FRAME in frames[start : start + _FIRST_RULES_BYTES]:
             found.add(symbol)
     return found

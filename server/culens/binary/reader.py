@@ -4,13 +4,16 @@ import os
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from culens.binary import fatbin, ptx
-from culens.binary.containers import CORRUPTION, Finder, Opened
+from culens.binary.containers import Finder
 from culens.binary.cubin import Cubin, Resources, Use
-from culens.binary.model import LTO, PTX, BinaryError, Contents, Image, SourceFile
+from culens.binary.model import CORRUPTION, LTO, PTX, BinaryError, Contents, Image, Route, SourceFile, Unreadable
 from culens.binary.region import Region
+from culens.binary.routes import opened, revisit
+
+T = TypeVar("T")
 
 _WORTH_THREADS = 16 << 20
 _LARGE_IMAGE = 48 << 20
@@ -18,13 +21,14 @@ _MOST_THREADS = 4
 
 
 @contextmanager
-def _opening(path: str) -> Iterator[Opened]:
+def _reporting_failures() -> Iterator[None]:
     try:
-        with Opened(path) as opened:
-            yield opened
+        yield
     except OSError as error:
-        raise BinaryError(f"it cannot be read: {error.strerror or error}") from None
-    except (MemoryError, *CORRUPTION):
+        raise Unreadable(f"it cannot be read: {error.strerror or error}") from None
+    except MemoryError:
+        raise Unreadable("there is not enough memory to read it") from None
+    except CORRUPTION:
         raise BinaryError("it is cut off or corrupted") from None
 
 
@@ -43,13 +47,17 @@ def _cubin(file: Region, image: Image, reuse: bool = False) -> Cubin:
 
 
 def read_contents(path: str, progress: Callable[[float], None] | None = None) -> Contents:
-    """Raises BinaryError if nothing can be read."""
+    """Any file will do. Raises BinaryError if nothing can be read; what is read in part has `problems`."""
     images: list[Image] = []
-    with _opening(path) as opened:
-        finder = Finder(opened)
-        for batch in finder.batches():
-            if batch:
-                images += _describe_all(opened.region(batch[0].payload.path), batch, finder.problems, progress)
+    problems: list[str] = []
+
+    def read(file: Region, found: list[Image]) -> None:
+        if found:
+            images.extend(_describe_all(file, found, problems, progress))
+
+    with _reporting_failures(), opened(path) as file:
+        finder = Finder(path, file, read, problems)
+        rank = finder.walk()
     shared: dict[Any, Any] = {}  # architectures repeat the same names and files, and one object is stored once
     images = [
         image._replace(
@@ -58,9 +66,8 @@ def read_contents(path: str, progress: Callable[[float], None] | None = None) ->
         for image in images
         if image.states or image.unoptimised or image.kind == LTO
     ]
-    return Contents(
-        finder.rank, images, tuple(sorted(finder.units)), tuple(dict.fromkeys(finder.problems)), tuple(opened.outside)
-    )
+    units, members = tuple(sorted(finder.units)), tuple(finder.outside.items())
+    return Contents(rank, images, units, tuple(dict.fromkeys(problems)), members)
 
 
 def _describe_all(
@@ -99,32 +106,46 @@ def _describe_all(
 
 
 def _describe(file: Region, image: Image, problems: list[str]) -> Image:
+    problem = ""
     try:
         if image.kind == PTX:
-            return ptx.describe(fatbin.unpack(file, image.payload, reuse=True), image)
-        return image if image.kind == LTO else _cubin(file, image, reuse=True).describe(image)
-    except (BinaryError, *CORRUPTION) as error:
-        problem = str(error) if isinstance(error, BinaryError) else f"its {image.arch} code is corrupted"
+            text = fatbin.unpack(file, image.payload, reuse=True)
+            problem = "" if image.embedded else ptx.damage(text)
+            image = ptx.describe(text, image)
+        elif image.kind != LTO:
+            image = _cubin(file, image, reuse=True).describe(image)
+    except BinaryError as error:
+        problem = str(error)
+    except CORRUPTION:
+        problem = f"its {image.arch or 'device'} code is corrupted"
+    if problem:
         problems.append(f"{image.member}: {problem}" if image.member else problem)
-        return image
+    return image
+
+
+def _read_again(path: str, images: list[Image], read: Callable[[Region, int], T]) -> list[T]:
+    """`read` gets the file that holds an image, and the image's index."""
+    by_route: dict[Route, list[int]] = {}
+    for at, image in enumerate(images):
+        by_route.setdefault(image.route, []).append(at)
+    with _reporting_failures():
+        found = {at: read(file, at) for route, file in revisit(path, by_route) for at in by_route[route]}
+        return [found[at] for at in range(len(images))]
 
 
 def read_uses(path: str, wanted: list[tuple[Image, Collection[SourceFile]]]) -> list[list[Use]]:
-    with _opening(path) as opened:
-        found = []
-        for image, files in wanted:
-            file = opened.region(image.payload.path)
-            is_text = image.kind == PTX
-            uses = ptx.uses(fatbin.unpack(file, image.payload), files) if is_text else _cubin(file, image).uses(files)
-            found.append(list(uses))
-        return found
+    def read(file: Region, at: int) -> list[Use]:
+        image, files = wanted[at]
+        if image.kind == PTX:
+            return list(ptx.uses(fatbin.unpack(file, image.payload), files))
+        return list(_cubin(file, image).uses(files))
+
+    return _read_again(path, [image for image, _ in wanted], read)
 
 
 def read_resources(path: str, image: Image, symbols: Collection[str]) -> list[Resources]:
-    with _opening(path) as opened:
-        return _cubin(opened.region(image.payload.path), image).resources(symbols)
+    return _read_again(path, [image], lambda file, _: _cubin(file, image).resources(symbols))[0]
 
 
 def read_misfits(path: str, image: Image) -> list[tuple[str, int, int]]:
-    with _opening(path) as opened:
-        return list(_cubin(opened.region(image.payload.path), image).misfits())
+    return _read_again(path, [image], lambda file, _: list(_cubin(file, image).misfits()))[0]

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import io
+import os
 import threading
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 from culens import limits
 from culens.binary.model import BinaryError
 
-_CHUNK = 1 << 20
+CHUNK_BYTES = 1 << 20
 
 
 class Region:
@@ -27,6 +29,12 @@ class Region:
         self.check(offset, size)
         return Region(self.file, self.start + offset, size, self._lock)
 
+    def after(self, offset: int) -> Region:
+        return self.part(offset, self.size - offset)
+
+    def stream(self) -> io.BufferedReader:
+        return io.BufferedReader(_Stream(self))
+
     def read(self, offset: int, size: int) -> bytes:
         self.check(offset, size)
         if size > limits.IMAGE_BYTES:
@@ -42,8 +50,11 @@ class Region:
         return self.read(offset, min(size, self.size - offset))
 
     def chunks(self, offset: int, overlap: int) -> Iterator[tuple[int, bytes]]:
-        for start in range(offset, self.size, _CHUNK):
-            yield start, self.head(_CHUNK + overlap, start)
+        for start in range(offset, self.size, CHUNK_BYTES):
+            yield start, self.head(CHUNK_BYTES + overlap, start)
+
+    def is_zeros(self) -> bool:
+        return not any(chunk.strip(b"\0") for _, chunk in self.chunks(0, 0))
 
     def find(self, wanted: bytes, offset: int) -> int:
         nearby = self.head(64, min(offset, self.size)).find(wanted)
@@ -52,3 +63,30 @@ class Region:
         return next(
             (start + at for start, data in self.chunks(offset, len(wanted)) if (at := data.find(wanted)) >= 0), -1
         )
+
+
+class _Stream(io.RawIOBase):
+    """A region as a file with a position of its own, for the libraries that unpack."""
+
+    def __init__(self, region: Region) -> None:
+        self._region = region
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        origin = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._region.size}[whence]
+        if origin + offset < 0:
+            raise OSError("it points before its own start")
+        self._position = origin + offset
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._region.head(len(buffer), min(self._position, self._region.size))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)

@@ -31,7 +31,6 @@ SIGNATURES = {
     b"!<thin>\n": "thin",
     b"\x50\xed\x55\xba": "fatbin",
     b"PK\x03\x04": "zip",
-    b"\0\0\xff\xff\x02\0": "coff",
     b"\x1f\x8b\x08": "gzip",
     **{b"BZh%d1AY&SY" % level: "bzip2" for level in range(1, 10)},
     b"\xfd7zXZ\0": "xz",
@@ -42,6 +41,8 @@ SIGNATURES = {
 }
 _PREFIXES = tuple(SIGNATURES)
 _PACKED = frozenset(("zip", "tar", "deb", *COMPRESSED, *CLOSED.values()))
+_BIG_OBJECT = b"\xc7\xa1\xba\xd1"
+"""Tells /bigobj from the stubs of an import library, and from /GL."""
 _TAR_CHECKSUM = lazy(rb" *([0-7]{1,7})[\0 ]")
 _PTX_GAP = rb"(?:\s|//[^\n]*+|/\*.*?\*/)*+"
 PTX_HEADER = rb"\.version\s+\d+\.\d+" + _PTX_GAP + rb"\.target\s"
@@ -58,6 +59,8 @@ def kind_of(head: bytes) -> str | None:
     if head[:2] == b"MZ" and head[int.from_bytes(head[60:64], "little") :][:4] == b"PE\0\0":
         return "pe"
     if head[:2] in (b"\x64\x86", b"\x64\xaa") and head[16:18] == b"\0\0":
+        return "coff"
+    if head[:4] == b"\0\0\xff\xff" and head[12:16] == _BIG_OBJECT:
         return "coff"
     return "ptx" if b".target" in head and _PTX.match(head.removeprefix(codecs.BOM_UTF8)) else None
 

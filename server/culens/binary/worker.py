@@ -10,9 +10,9 @@ from queue import SimpleQueue
 from typing import IO
 
 from culens.binary.cache import decode, encode
-from culens.binary.model import BinaryError, Contents
+from culens.binary.model import BinaryError, Contents, Unreadable
 
-_PATH, _PROGRESS, _CONTENTS, _PROBLEM = range(4)
+_PATH, _PROGRESS, _CONTENTS, _PROBLEM, _UNREADABLE = range(5)
 _FRAME = struct.Struct("<BQ")
 
 
@@ -53,9 +53,11 @@ class Worker:
                     progress(float(reply[1]))
         except (EOFError, OSError, ValueError):
             self.stop()
-            raise BinaryError("the process that read it ended unexpectedly") from None
+            raise Unreadable("the process that read it ended unexpectedly") from None
         if reply[0] == _PROBLEM:
             raise BinaryError(os.fsdecode(reply[1]))
+        if reply[0] == _UNREADABLE:
+            raise Unreadable(os.fsdecode(reply[1]))
         return decode(reply[1])
 
     def stop(self) -> None:
@@ -92,7 +94,7 @@ def _serve() -> None:
         try:
             _send(output, _CONTENTS, encode(read_contents(os.fsdecode(requests.get()), progress=progress)))
         except BinaryError as error:
-            _send(output, _PROBLEM, os.fsencode(str(error)))
+            _send(output, _UNREADABLE if isinstance(error, Unreadable) else _PROBLEM, os.fsencode(str(error)))
 
 
 if __name__ == "__main__":
