@@ -3,7 +3,9 @@
 Level: error.
 
 The compile stops with `Unexpected non-ASCII character`. CUDA 12.4 and 13.5 accept it, so the rule applies only when
-the toolkit in use is 13.0. It looks at the lines of kernels and device functions that have code.
+the toolkit in use is 13.0. nvcc copies each line that has device code, a kernel's first and last lines among them, and
+the two lines above each of those: comments, blank lines and a byte order mark too. The rule counts only lines that
+plainly have code, outside any `#if` and any branch that the compiler may drop.
 
 ```cuda
 __global__ void scale(float* p) {
@@ -48,11 +50,13 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         from culens.rules.support.copied_lines import copied_non_ascii  # few projects need the source scanner
 
         change, related = remove(word, compiles, f"Drop {word.text}"), Related(word, "asked for here")
-        message = (
-            f"{word.text} ({snapshot.place(word)}) copies this line into the PTX, and ptxas 13.0 refuses its "
-            f"non-ASCII character, so the compile fails. Drop {word.text}, or keep the line to ASCII."
-        )
+        with_debug = {path for compile in compiles if compile.line.meaning.full_debug for path in compile.sources}
         paths = dict.fromkeys(path for compile in compiles for path in compile.sources)
         for source in filter(None, map(snapshot.files.read, paths)):
-            for character in copied_non_ascii(snapshot, source):
+            for character in copied_non_ascii(snapshot, source, is_optimised=source.path not in with_debug):
+                message = (
+                    f"{word.text} ({snapshot.place(word)}) copies this line into the PTX, and ptxas 13.0 refuses its "
+                    f"{'non-ASCII character' if character.text else 'byte order mark'}, so the compile fails. "
+                    f"Drop {word.text}, or keep the line to ASCII."
+                )
                 yield Finding(NAME, Severity.ERROR, character, message, (change,), (related,))
