@@ -172,3 +172,55 @@ def test_an_outdated_view_of_the_cache_in_an_editor_changes_nothing(folder):
     folder.build("Release", "-DCMAKE_CUDA_FLAGS=-lineinfo")
     compiles = asked_compiles(folder.snapshot(config="Release").after(shown))
     assert [str(compile.device) for compile in compiles] == ["lines"]
+
+
+def messages(folder, rule):
+    return [finding.message for finding in folder.findings() if finding.rule == rule]
+
+
+def test_a_library_that_is_all_debug_code_gets_one_hint(folder):
+    folder.sh("""
+        nvcc -G -Xcompiler -fPIC -c kernel.cu && nvcc -Xcompiler -fPIC -c other.cu && nvcc -G -cubin kernel.cu
+        nvcc -shared kernel.o -o op.so && nvcc -shared kernel.o other.o -o mixed.so
+        mkdir -p x64/Debug && cp op.so x64/Debug
+    """)
+    (finding,) = folder.findings(select=["debug-kernel-in-release"])
+    assert finding.severity == "info" and "in op.so is built with -G" in finding.message
+    command = {"directory": str(folder.path), "file": "kernel.cu", "command": "nvcc -G -c kernel.cu"}
+    assert messages(folder.write("compile_commands.json", json.dumps([command])), "debug-kernel-in-release") == []
+
+
+@pytest.mark.parametrize(("config", "flags", "hints"), [("Debug", "", 0), ("", "-G", 0), ("", "", 1)])
+def test_debug_code_in_a_tree_that_is_not_optimised(folder, monkeypatch, config, flags, hints):
+    with monkeypatch.context() as patch:
+        patch.setenv("NVCC_APPEND_FLAGS", "-G")
+        folder.cmake("add_library(t kernel.cu)").sh(
+            f"cmake -B out -GNinja -DCMAKE_BUILD_TYPE={config} -DCMAKE_CUDA_FLAGS={flags} && ninja -C out"
+        )
+    assert len(messages(folder, "debug-kernel-in-release")) == hints
+
+
+@pytest.mark.parametrize(("variable", "flag"), [("NVCC_APPEND_FLAGS", "-lineinfo"), ("NVCC_PREPEND_FLAGS", "-G")])
+def test_a_flag_that_only_the_environment_has_takes_a_clean_rebuild(folder, monkeypatch, variable, flag):
+    folder.cmake("add_library(t kernel.cu other.cu)").build()
+    monkeypatch.setenv(variable, "-w")
+    assert messages(folder, "stale-binary") == []
+    monkeypatch.setenv(variable, f"-w {flag}")
+    for rebuilt in ("nothing", "other.cu.o"):
+        folder.sh(f"rm -f build/CMakeFiles/t.dir/{rebuilt} && ninja -C build")
+        (message,) = messages(folder, "stale-binary")
+        assert f"{variable} has gained {flag}" in message and "rebuild from clean" in message
+        assert messages(folder, "kernel-without-lineinfo") == []
+        assert variable in folder.hover("kernel.cu", "scale(")
+    folder.sh("ninja -C build clean && ninja -C build")
+    assert messages(folder, "stale-binary") == []
+
+
+def test_a_source_that_is_gone_from_a_folder_that_is_there(folder):
+    folder.sh("nvcc -lineinfo -c kernel.cu other.cu && ar rc both.a kernel.o other.o && rm *.o other.cu")
+    (message,) = messages(folder, "unresolved-source-path")
+    assert "the source other.cu, which does not exist" in message and "substitute-path" not in message
+    (folder / "src").mkdir()
+    (folder / "kernel.cu").rename(folder / "src/kernel.cu")
+    moved = next(message for message in messages(folder, "unresolved-source-path") if "kernel.cu" in message)
+    assert f"It seems to be {folder / 'src/kernel.cu'} now" in moved

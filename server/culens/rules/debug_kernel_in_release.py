@@ -1,6 +1,6 @@
-"""An optimised build holds `-G` code, and the CMake text does not explain it.
+"""A binary holds `-G` code, and no build file explains it.
 
-Level: warning.
+Level: warning in an optimised build; else info.
 
 The flag came from the cache, from `NVCC_APPEND_FLAGS` or `NVCC_PREPEND_FLAGS`, from a compiler wrapper, or from an
 object that was not rebuilt. Neither the text nor `compile_commands.json` need show it.
@@ -9,30 +9,44 @@ object that was not rebuilt. Neither the text nor `compile_commands.json` need s
 cmake -B build -GNinja -DCMAKE_BUILD_TYPE=Release && NVCC_APPEND_FLAGS=-G ninja -C build
 ```
 
+A library or program that is wholly `-G` code, and that no build file here accounts for, gets one hint. Objects and
+cubins get none, and neither does what lies in a Debug build tree or in a folder that is named for debugging.
+
 There is no automatic fix: remove the flag where it comes from, and rebuild from clean.
 """
 
+import os
 from collections.abc import Iterator
 
-from culens.binary.model import DEBUG
+from culens.binary.model import DEBUG, OBJECT
+from culens.binary.sniff import kind_of_file
 from culens.cuda.scan import Function
-from culens.model import wording
+from culens.model import heuristics, wording
 from culens.model.compile import Build, is_optimised
 from culens.model.finding import Finding, Severity
+from culens.model.variant import Origin
 from culens.queries.snapshot import Snapshot
 from culens.rules.support import kernels
 from culens.text.source import Span
 from culens.toolchain.command_line import Flag, Route
+from culens.toolchain.meaning import Device
 from culens.workspace.binaries import Binary
+from culens.workspace.compiles import shown_compiles
 from culens.workspace.freshness import staleness
 from culens.workspace.origins import build_behind, compiles_behind, real_build_type
+from culens.workspace.pathmap import path_map
 
 NAME = "debug-kernel-in-release"
+_ONLY_DEVICE_CODE = ("cubin", "fatbin", "ptx")
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     for binary in kernels.judged_binaries(snapshot):
-        if DEBUG not in binary.states or not binary.compiles or not is_optimised(real_build_type(snapshot, binary)):
+        if DEBUG not in binary.states:
+            continue
+        if not binary.compiles or not is_optimised(real_build_type(snapshot, binary)):
+            if binary.states == {DEBUG} and _is_a_product(snapshot, binary) and not _is_explained(snapshot, binary):
+                yield _hint(snapshot, binary)
             continue
         stale = staleness(snapshot, binary.path)
         if stale and not stale.source:  # its flags have changed, which stale-binary says
@@ -46,6 +60,33 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             yield from _finding(
                 snapshot, binary, binary.compiles[0].sources[0], "Device code", Span.of_file(binary.path)
             )
+
+
+def _is_a_product(snapshot: Snapshot, binary: Binary) -> bool:
+    """A library or a program."""
+    return binary.contents.rank != OBJECT and kind_of_file(snapshot.files, binary.path) not in _ONLY_DEVICE_CODE
+
+
+def _is_explained(snapshot: Snapshot, binary: Binary) -> bool:
+    """By its configuration, by the name of its folder, or by a command that has -G or may have it."""
+    folders = os.path.dirname(snapshot.name(binary.path)).split(os.sep)
+    if any(map(heuristics.asks_for_debugging, (*folders, real_build_type(snapshot, binary)))):
+        return True
+    build = build_behind(snapshot, binary)
+    compiles = [*binary.compiles, *(build.compiles if build else ())]
+    sources = {mapped.local for mapped in path_map(snapshot, binary.path).values()}
+    for compile in shown_compiles(snapshot):
+        if compile.variant.origin is Origin.RECORD and not sources.isdisjoint(compile.sources):
+            compiles.append(compile)
+    return any(compile.device in (Device.DEBUG, Device.UNKNOWN) for compile in compiles)
+
+
+def _hint(snapshot: Snapshot, binary: Binary) -> Finding:
+    message = (
+        f"All the device code in {snapshot.name(binary.path)} is built with -G, which {wording.SLOW}. "
+        "Unless it is for debugging, build it with -lineinfo instead."
+    )
+    return Finding(NAME, Severity.INFO, Span.of_file(binary.path), message)
 
 
 def _finding(snapshot: Snapshot, binary: Binary, path: str, name: str, span: Span) -> Iterator[Finding]:

@@ -1,16 +1,19 @@
 """Whether a binary still stands for its sources and its flags."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from culens.binary.model import DEVICES, Copy
-from culens.model.compile import last_changed
+from culens.binary.model import DEVICES, Copy, copies
+from culens.model.compile import Compile, last_changed
 from culens.queries.snapshot import Snapshot, query
 from culens.text.paths import stem
 from culens.text.source import Span
 from culens.text.spelling import listing
+from culens.toolchain.command_line import CommandLine, Flag, Route
 from culens.toolchain.meaning import Device
 from culens.workspace.binaries import Binary, binary_at, inputs_of
+from culens.workspace.definitions import definitions_of
 from culens.workspace.origins import build_behind, build_of_tree, compiles_behind, counterparts
 from culens.workspace.pathmap import is_toolkit_header, is_unchanged, path_map
 
@@ -30,12 +33,18 @@ def how_to_refresh(snapshot: Snapshot, binary: Binary, source: str = "") -> str:
     build = build_behind(snapshot, binary)
     paths = (*(build.build_files if build else ()), source)
     unsaved = [snapshot.name(path) for path in paths if os.path.isabs(path) and snapshot.files.is_edited(path)]
-    return f"save {listing(unsaved)}, and then build" if unsaved else "rebuild"
+    if unsaved:
+        return f"save {listing(unsaved)}, and then build"
+    if _missed_the_environment(snapshot, binary.path):
+        return "rebuild from clean, since the build tool sees no change in the environment"
+    return "rebuild"
 
 
 @query
 def staleness(snapshot: Snapshot, binary_path: str) -> Stale | None:
-    if stale := _changed_flags(snapshot, binary_at(snapshot, binary_path)):
+    if stale := _missed_the_environment(snapshot, binary_path) or _changed_flags(
+        snapshot, binary_at(snapshot, binary_path)
+    ):
         return stale
     changed = _changed_source(snapshot, binary_path)
     return Stale(f"{snapshot.name(changed)} has changed", changed) if changed else None
@@ -43,8 +52,54 @@ def staleness(snapshot: Snapshot, binary_path: str) -> Stale | None:
 
 def is_mended(snapshot: Snapshot, binary: Binary, copy: Copy, source_path: str) -> bool:
     """Whether the flags have changed since this copy was built, so that a rebuild would change it."""
-    now = {compile.device for compile in compiles_behind(snapshot, binary.path, source_path)} - {Device.UNKNOWN}
-    return bool(now) and copy.device not in now and _configured_since(snapshot, binary)
+    compiles = compiles_behind(snapshot, binary.path, source_path)
+    now = {compile.device for compile in compiles} - {Device.UNKNOWN}
+    if not now or copy.device in now:
+        return False
+    return _configured_since(snapshot, binary) or _owed_to_the_environment(compiles, copy.device) is not None
+
+
+def _owed_to_the_environment(compiles: Sequence[Compile], built_as: Device) -> Flag | None:
+    """The flag of nvcc's environment without which the compiles give this state, and with which they give another."""
+    for compile in compiles:
+        line, flag = compile.line, compile.line.deciding_flag()
+        if flag and flag.route is Route.ENVIRONMENT and line.device not in (built_as, *_NO_STATE):
+            others = [other for other in line.flags if other.route is not Route.ENVIRONMENT]
+            if CommandLine(others, line.meaning.compiler, line.meaning.toolkit).device is built_as:
+                return flag
+    return None
+
+
+@query
+def _missed_the_environment(snapshot: Snapshot, binary_path: str) -> Stale | None:
+    """NVCC_APPEND_FLAGS and NVCC_PREPEND_FLAGS are on no command line, so setting them outdates no object."""
+    if not any(map(snapshot.files.getenv, ("NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS"))):
+        return None
+    binary = binary_at(snapshot, binary_path)
+    build = build_behind(snapshot, binary)
+    if build is None:
+        return None
+    for state, record in _states_of_own_code(snapshot, binary):
+        current = counterparts(build, record)
+        if flag := _owed_to_the_environment(current, state):
+            return Stale(f"{flag.via} has gained {flag.text}", declared=current[0].declared)
+    return None
+
+
+def _states_of_own_code(snapshot: Snapshot, binary: Binary) -> list[tuple[Device, Compile]]:
+    """Each recorded compile with the state that it was built in, where that can be told."""
+    held = {DEVICES[state] for state in binary.states}
+    if len(held) == 1:
+        return [(state, record) for state in held for record in binary.compiles]
+    # Prebuilt libraries add kernels too, so with several states each must be traced to its source.
+    by_source = {record.sources[0]: record for record in binary.compiles}
+    found = []
+    for image in binary.images:
+        for copy in copies(image):
+            paths = [kernel.extent.path for kernel in definitions_of(snapshot, binary, copy)]
+            if len(paths) == 1 and paths[0] in by_source:
+                found.append((copy.device, by_source[paths[0]]))
+    return list(dict.fromkeys(found))
 
 
 @query
