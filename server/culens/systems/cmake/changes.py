@@ -103,6 +103,30 @@ class SetArchitecturesInTime(Change):
     taker: Command
 
 
+class MoveArchitectures(Change):
+    """The compiles are built for the architectures of a setting that they do not read."""
+
+    write: Write
+    following: Sequence[Command]
+    """The commands beside it that add more."""
+    architectures: Sequence[str]
+    """As CMAKE_CUDA_ARCHITECTURES spells them."""
+    replace_the_default: bool
+    """The compiles have none of the project's own so far."""
+    alters: tuple[str, ...] = ("-gencode", "-arch", "-code")
+
+    @property
+    def options(self) -> list[str]:
+        """What CMake makes of them."""
+        return [
+            f"-gencode=arch=compute_{name},code=[compute_{name},sm_{name}]" if name[0].isdigit() else f"-arch={name}"
+            for name in self.architectures
+        ]
+
+    def aims(self, judged: Sequence[Compile]) -> list[Aim]:
+        return [Aim(option, self.compiles) for option in self.options]
+
+
 class UseSpaces(Change):
     """A string of flags holds no semicolon."""
 

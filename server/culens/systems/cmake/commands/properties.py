@@ -1,5 +1,6 @@
 """Setting and reading the properties of targets, sources, directories and the project."""
 
+import os
 from typing import NamedTuple
 
 from culens.systems.cmake.commands.keywords import sections
@@ -9,6 +10,7 @@ from culens.systems.cmake.errors import BadArguments, at_least, exactly, in_pair
 from culens.systems.cmake.evaluation import Directory, Place, Properties, Target
 from culens.systems.cmake.interpreter import Handler, Interpreter
 from culens.systems.cmake.uncertain import readable
+from culens.text.paths import is_under
 from culens.text.traced import concat, join
 
 
@@ -25,6 +27,20 @@ def _directory(run: Interpreter, names: list[str]) -> Directory:
     return run.result.directories[folder] if names else run.directory
 
 
+def _files_named(run: Interpreter, name: str) -> list[str]:
+    """CMake takes a relative name for a generated file too, and supplies a missing extension."""
+    directory, exists = run.directory, run.host.files.exists
+    path = directory.resolve(name)
+    if is_under(path, directory.binary_dir):
+        twin = directory.resolve(os.path.relpath(path, directory.binary_dir))
+        return [path] if twin == path or exists(twin) else [path, twin]
+    if os.path.isabs(name) or exists(path):
+        return [path]
+    if exists(path + ".cu"):
+        return [path + ".cu"]
+    return [path, os.path.normpath(os.path.join(directory.binary_dir, name))]
+
+
 def _source_holders(run: Interpreter, arguments: list[str]) -> list[_Holder]:
     given = sections(arguments, ("DIRECTORY", "TARGET_DIRECTORY"))
     directories = [_directory(run, [name]) for name in given.get("DIRECTORY", [])]
@@ -33,7 +49,7 @@ def _source_holders(run: Interpreter, arguments: list[str]) -> list[_Holder]:
         directories += [target.site.directory for target in targets]
         if not targets:
             run.result.errors.append(f"target {readable(name)} does not exist")
-    paths = [run.directory.resolve(readable(name)) for name in given[""]]
+    paths = [path for name in given[""] for path in _files_named(run, readable(name))]
     return [
         _Holder(directory.source_properties.setdefault(path, {}), Place.SOURCE, path)
         for directory in directories or [run.directory]

@@ -11,6 +11,7 @@ from culens.systems.cmake.compiles import only_cmake
 from culens.systems.cmake.evaluated import EvaluatedProject
 from culens.systems.cmake.fixes import (
     adding,
+    architectures,
     edits,
     parting,
     preset_entries,
@@ -51,6 +52,8 @@ class CMakeEditor(FlagEditor):
                 return [change.by([Edit(change.word, for_both)], f"Give clang {change.spelling}")]
             case changes.ReviveFlags():
                 return relocation.revive(change)
+            case changes.MoveArchitectures():
+                return architectures.move(change)
         return ()
 
     def _for_any_system(self, change: Change) -> Iterable[list[Edit]]:

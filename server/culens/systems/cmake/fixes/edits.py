@@ -124,6 +124,13 @@ def give_to_nvcc(command: Command, flags: str) -> list[Edit]:
     return [Edit(at.span.just_after, f" {flags}"), *(expanding_lists(command) if "$<" in flags else ())]
 
 
+def give_to_findcuda(command: Command, flags: str) -> Edit:
+    """Among the OPTIONS of `cuda_add_library` or its like."""
+    if keyword := next((argument for argument in command.arguments if argument.text == "OPTIONS"), None):
+        return Edit(keyword.span.just_after, f" {flags}")
+    return Edit(command.arguments[-1].span.just_after, f" OPTIONS {flags}")
+
+
 def quoted_path(path: str) -> str:
     text = path.replace(os.sep, "/")
     is_plain = re.fullmatch(r"[\w./+-]+", text) and "." in text

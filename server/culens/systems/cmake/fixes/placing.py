@@ -207,10 +207,8 @@ class Placer:
         for command in dict.fromkeys(compile.site.command for compile in self.declared):
             if self.kind is Kind.CUSTOM:
                 added += edits.give_to_nvcc(command, text)
-            elif keyword := next((argument for argument in command.arguments if argument.text == "OPTIONS"), None):
-                added.append(Edit(keyword.span.just_after, f" {text}"))
             else:
-                added.append(Edit(command.arguments[-1].span.just_after, f" OPTIONS {text}"))
+                added.append(edits.give_to_findcuda(command, text))
         yield Placement(self._targets, others=added)
 
     def to_sources(self, names: Sequence[str], like: Command) -> list[str]:

@@ -1,5 +1,6 @@
 """Moves flags from where they are lost or ignored to where nvcc gets them."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -12,6 +13,7 @@ from culens.systems.cmake.fixes import edits
 from culens.systems.cmake.fixes.conditions import IN_DEBUG, condition_on
 from culens.systems.cmake.fixes.placing import Addition, Placement, Placer
 from culens.systems.cmake.fixes.removing import moves
+from culens.systems.cmake.fixes.sites import sources_named_by
 from culens.systems.cmake.syntax import Command, command_of, parse
 from culens.systems.cmake.traces import CMakeTrace
 from culens.text.source import Edit, Span
@@ -40,6 +42,8 @@ def revive(change: ReviveFlags) -> Iterator[Proposal]:
                 yield from mover.to(placer.in_directory_before_targets(), change.title)
             yield from mover.to(placer.in_targets_at(write.site))
             yield change.by(_move_block(write.site.command, change.taker))
+        elif write.place is Place.SOURCE and not any(own.owner in compiles[0].sources for own, _ in trace.stores):
+            yield change.by(_naming_the_source(write, compiles[0]))
         elif write.place is Place.SOURCE:
             yield Proposal("Set it in the target's directory", tuple(_in_the_targets_directory(write, compiles[0])))
         yield from mover.anywhere()
@@ -134,6 +138,16 @@ def _move_block(command: Command, taker: Command) -> list[Edit]:
         other.span for other in passed if not other.block and not names.isdisjoint(other.inner_text.split()[:1])
     ]
     return edits.move_above([*declaring, statement], above)
+
+
+def _naming_the_source(write: Write, compile: CMakeCompile) -> list[Edit]:
+    """In place of the one file that the command names."""
+    command, directory = write.site.command, write.site.directory
+    names = sources_named_by(command)
+    if len(names) != 1 or write.site.callers or compile.folder != directory.source_dir:
+        return []
+    wrong = next(argument for argument in command.arguments if argument.span.text == names[0])
+    return [Edit(wrong.span, edits.quoted_path(os.path.relpath(compile.sources[0], directory.source_dir)))]
 
 
 def _in_the_targets_directory(write: Write, compile: CMakeCompile) -> list[Edit]:

@@ -104,7 +104,8 @@ def does_nothing(text: str, may_drop_assignment: bool = False) -> bool:
     if not values:
         return True
     if command.name == "set":
-        own, given = f"${{{values[0]}}}", values[1 : values.index("CACHE") if "CACHE" in values else None]
+        own = f"${values[0]}" if values[0].startswith("ENV{") else f"${{{values[0]}}}"
+        given = values[1 : values.index("CACHE") if "CACHE" in values else None]
         left = set(given) - {""}
         return (left == {own} and "CACHE" not in values) or (may_drop_assignment and left <= {own})
     if command.name in ("list", "string"):

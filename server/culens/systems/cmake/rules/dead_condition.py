@@ -5,6 +5,9 @@ Level: warning.
 It names a near-miss of an option, a configuration, a language (`cuda`) or a compiler id (`NVCC`; the id is `NVIDIA`).
 Or it tests `CMAKE_BUILD_TYPE`, while a preset or build tree uses a multi-config generator, which never sets it.
 
+Or it tests a switch that nothing declares or sets, while the project declares another for the same flag and never
+tests that one: the switch's name or its help text has to say so.
+
 A switch that is simply undeclared is no fault: `-D` can set it. Neither is a build type that the project really uses:
 in its CMake text, in a script at its top, or in a `-D` or a command in its README or other build instructions.
 
@@ -35,7 +38,7 @@ from culens.systems.cmake.channels import flags_variable
 from culens.systems.cmake.compiles import CMakeBuild
 from culens.systems.cmake.evaluated import EvaluatedProject, evaluated_projects
 from culens.systems.cmake.evaluation import SkippedBranch, Write
-from culens.systems.cmake.rules import typos
+from culens.systems.cmake.rules import idle_switches, typos
 from culens.systems.cmake.switches import flags_in
 from culens.systems.cmake.syntax import Command
 from culens.systems.cmake.traces import CMakeTrace
@@ -91,6 +94,10 @@ def _finding(project: EvaluatedProject, command: Command, typo: typos.Typo, word
     yield Finding(NAME, Severity.WARNING, span, message, (change,), (Related(word, "the flag that it guards"),))
 
 
+def _in_switch(project: EvaluatedProject, name: str, word: Span) -> typos.Typo | None:
+    return typos.in_option(project, name) or idle_switches.declared_instead(project, name, word.text)
+
+
 def _in_expressions(project: EvaluatedProject, trace: CMakeTrace) -> Iterator[Finding]:
     word = trace.word
     if word.text not in DEBUG_OR_LINES or any(compile.variant.asked_for for compile, _ in trace.reached):
@@ -101,7 +108,7 @@ def _in_expressions(project: EvaluatedProject, trace: CMakeTrace) -> Iterator[Fi
             continue
         tests = [] if "$<NOT:" in guard else _EXPRESSION_TEST.findall(guard)
         found = [typos.in_expression(project, kind, names.split(",")) for kind, names in tests]
-        found += [typos.in_option(project, name) for name in re.findall(r"\$<BOOL:\$\{(\w+)\}>", command.inner_text)]
+        found += [_in_switch(project, name, word) for name in re.findall(r"\$<BOOL:\$\{(\w+)\}>", command.inner_text)]
         if typo := next(filter(None, found), None):
             yield from _finding(project, command, typo, word)
 
@@ -121,7 +128,7 @@ def _in_if(project: EvaluatedProject, head: Command, skipped: SkippedBranch, wor
     if any(store.evaluation.variant.asked_for for store in stores) or "OR" in texts or "NOT" in texts:
         return
     found = [
-        typos.in_option(project, text)
+        _in_switch(project, text, words[0])
         for before, text in itertools.pairwise(["", *texts])
         if text.isidentifier() and before not in ("STREQUAL", "MATCHES")
     ]

@@ -3,8 +3,10 @@
 Level: warning.
 
 It is set after the targets, which took their value when they were declared. Or it is a default that can never apply,
-because enabling CUDA has already filled in the compiler's own. The kernels are then built for another GPU, and run
-through the JIT or not at all.
+because enabling CUDA has already filled in the compiler's own. Or it stands where the targets never look: in
+`CUDA_NVCC_FLAGS` with native targets, in `CMAKE_CUDA_ARCHITECTURES` or `CMAKE_CUDA_FLAGS` with FindCUDA's, or in an
+environment variable that is set too late. The kernels are then built for another GPU, and run through the JIT or not
+at all. An unread setting is no fault if the targets are built for its architectures anyway.
 
 ```cmake
 cmake_minimum_required(VERSION 3.24)
@@ -15,7 +17,7 @@ endif()
 add_library(kernels kernel.cu)
 ```
 
-The fix moves it up.
+The fix moves it up, or to where it is read.
 
 ```cmake
 cmake_minimum_required(VERSION 3.24)
@@ -38,7 +40,7 @@ from culens.systems.cmake.channels import ARCHITECTURES, Kind
 from culens.systems.cmake.compiles import CMakeBuild, CMakeCompile
 from culens.systems.cmake.evaluated import evaluated_projects
 from culens.systems.cmake.evaluation import Evaluation, Place, Site, Write
-from culens.systems.cmake.rules import text_search
+from culens.systems.cmake.rules import text_search, unread_architectures
 from culens.systems.cmake.syntax import Command
 from culens.text.pattern import lazy
 
@@ -49,6 +51,7 @@ _IF_UNSET = lazy(rf'\s*(?:NOT\s+(?:DEFINED\s+)?{_VARIABLE}|"?(?:\$\{{)?{_VARIABL
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     for project in evaluated_projects(snapshot):
+        yield from unread_architectures.findings(project, NAME)
         build = project.baseline_builds[0]
         evaluation = build.evaluation
         enabled = evaluation.languages.get("CUDA")

@@ -5,11 +5,12 @@ Level: warning.
 CMake says nothing about any of these:
 
 - `CUDA_NVCC_FLAGS` with native targets, or `CMAKE_CUDA_FLAGS` and compile options with FindCUDA targets;
-- a variable or property that nothing reads, such as `CMAKE_CUDA_FLAGS_Debug` or `CMAKE_NVCC_FLAGS`, or a
-  variable of the project's own that is read under a misspelt name;
+- a variable or property that nothing reads, such as `CMAKE_CUDA_FLAGS_Debug` or `CMAKE_NVCC_FLAGS`;
+- a variable of the project's own that holds only flags, and is read nowhere or under a misspelt name;
+- `ENV{CUDAFLAGS}` once CUDA is enabled, and `ENV{NVCC_APPEND_FLAGS}` and its like, which end with the configure;
 - link options, compile definitions, and `CMAKE_CXX_FLAGS`;
 - `INTERFACE` alone, on a target whose own kernels were meant;
-- a source property set from another directory than the target's.
+- a source property set from another directory than the target's, or on a file that no target compiles.
 
 It stays silent if the flag reaches a compile in any variant, if any file of the project could read the variable,
 or if code that is not followed runs afterwards.
@@ -27,12 +28,14 @@ add_library(kernels kernel.cu)
 ```
 """
 
+import os
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from culens import limits
 from culens.model import wording
+from culens.model.change import Respell
 from culens.model.finding import Finding, Severity
 from culens.queries.snapshot import Snapshot
 from culens.systems.cmake.changes import ReviveFlags
@@ -40,23 +43,18 @@ from culens.systems.cmake.channels import Kind, config_named_by, flags_variable
 from culens.systems.cmake.compiles import CMakeCompile
 from culens.systems.cmake.evaluated import EvaluatedProject, evaluated_projects
 from culens.systems.cmake.evaluation import Place, Write
-from culens.systems.cmake.rules import text_search
+from culens.systems.cmake.fixes.edits import quoted_path
+from culens.systems.cmake.rules import stray_sources, text_search, unread
 from culens.systems.cmake.syntax import Command
-from culens.systems.cmake.traces import CMakeTrace, TracedWrite
+from culens.systems.cmake.traces import CMakeTrace, config_guarding
 from culens.text.pattern import lazy
 from culens.text.source import Span
-from culens.text.spelling import near_miss
-from culens.text.traced import offset_of
+from culens.text.traced import holds_word, offset_of
 from culens.toolchain.options import DEBUG_OR_LINES
 
 NAME = "ignored-flag"
-_FLAGS_NAME = lazy(r"(?i)(?=.*(?:CUDA|NVCC))(?:CMAKE|CUDA|NVCC)_?\w*(?:FLAG|OPTION|OPTS)\w*")
-_HOST_VARIABLE = lazy(r"CMAKE_(?:C|CXX|EXE_LINKER|SHARED_LINKER)_FLAGS\w*")
 _MACRO_VALUE = lazy(r"""(?:^|;|-D)\w+=(?:[^\s;]*|\\*["'][^"']*)$""")
-_REAL_NAMES = ("CMAKE_CUDA_FLAGS", "CUDA_NVCC_FLAGS", "CMAKE_CUDA_FLAGS_DEBUG", "CUDA_NVCC_FLAGS_DEBUG")
 _READ_PROPERTIES = ("COMPILE_OPTIONS", "COMPILE_FLAGS", "DEFINITIONS")
-_FINDCUDA_COMMAND = r"(?i)\bcuda_(?:add_[le]|compile|wrap)"
-_ENABLES_CUDA = r"(?i)\b(?:enable_language|project)\s*\([^)]*\sCUDA\b|enable_language\s*\(CUDA"
 _EXPORTS_TARGETS = r"(?i)\b(?:install|export)\s*\([^)]*\bEXPORT\b"
 
 
@@ -65,25 +63,41 @@ class _Ignored(NamedTuple):
     write: Write
     reason: str
     meant_for: list[CMakeCompile]
+    advice: str
+    can_be_moved: bool = True
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     for project in evaluated_projects(snapshot):
+        yield from _misnamed_sources(project)
         by_command: dict[Command, list[_Ignored]] = {}
         for trace in project.unused_flags():
             if ignored := _ignored(project, trace):
                 by_command.setdefault(ignored.write.site.command, []).append(ignored)
         for group in by_command.values():
             group.sort(key=lambda ignored: ignored.trace.word.start)
-            trace, write, reason, meant_for = group[0]
-            advice = _advice(write, meant_for[0])
+            trace, _, reason, meant_for, advice, can_be_moved = group[0]
             message = (
                 f"{trace.word.text} never reaches nvcc: {reason}. For {wording.scope(meant_for)}, "
                 f"{wording.cost_of_missing(trace.word.text)}. {advice}."
             )
             neighbours = [ignored.trace.word for ignored in group[1:]]
             change = ReviveFlags(title=advice, compiles=meant_for, trace=trace, neighbours=neighbours)
-            yield Finding(NAME, Severity.WARNING, trace.word, message, (change,), trace.way())
+            yield Finding(NAME, Severity.WARNING, trace.word, message, (change,) if can_be_moved else (), trace.way())
+
+
+def _misnamed_sources(project: EvaluatedProject) -> Iterator[Finding]:
+    for word, trace in project.traces.items():
+        if word.text not in DEBUG_OR_LINES or not trace.reached:
+            continue
+        for name, compile in stray_sources.misnamed_among_others(project, trace):
+            meant = quoted_path(os.path.relpath(compile.sources[0], compile.folder))
+            message = (
+                f"{word.text} is set on {name.text}, which does not exist and which no target compiles. "
+                f"For {meant}, {wording.cost_of_missing(word.text)}. Write {meant}."
+            )
+            change = Respell(title=f"Write {meant}", compiles=[compile], word=name, spelling=meant)
+            yield Finding(NAME, Severity.WARNING, name, message, (change,))
 
 
 def _ignored(project: EvaluatedProject, trace: CMakeTrace) -> _Ignored | None:
@@ -95,12 +109,12 @@ def _ignored(project: EvaluatedProject, trace: CMakeTrace) -> _Ignored | None:
         return None
     meant_for = project.meant_for(trace, write)
     if not meant_for:
-        return None
+        return _on_no_source(project, trace, write) if write.place is Place.SOURCE else None
     if write.place in (Place.TARGET, Place.SOURCE, Place.DIRECTORY):
-        reason = _reason_for_property(project, store, meant_for)
+        reason = _reason_for_property(project, trace, meant_for)
     else:
-        reason = _reason_for_variable(project, store, meant_for)
-    return _Ignored(trace, write, reason, meant_for) if reason else None
+        reason = _reason_for_variable(project, trace, meant_for)
+    return _Ignored(trace, write, reason, meant_for, _advice(write, meant_for[0])) if reason else None
 
 
 def _is_data(word: Span, write: Write) -> bool:
@@ -118,43 +132,31 @@ def _advice(write: Write, compile: CMakeCompile) -> str:
     return f"Write it in {flags_variable(compile.kind, config_named_by(write.name))}"
 
 
-def _reason_for_variable(project: EvaluatedProject, store: TracedWrite, meant_for: list[CMakeCompile]) -> str:
+def _on_no_source(project: EvaluatedProject, trace: CMakeTrace, write: Write) -> _Ignored | None:
+    lacking = project.lacking(trace, config_guarding(trace.word))
+    if not lacking or not stray_sources.are_in_no_target(project, trace, {own.owner for own, _ in trace.stores}):
+        return None
+    path = next(own.owner for own, _ in trace.stores if own.site.command is write.site.command)
+    missing = "" if project.snapshot.files.exists(path) else ", which does not exist"
+    reason = f"no target compiles {project.snapshot.name(path)}{missing}"
+    meant = stray_sources.likely_meant(path, lacking)
+    if not meant:
+        return _Ignored(trace, write, reason, lacking, "Name a source that a target compiles", can_be_moved=False)
+    return _Ignored(trace, write, reason, meant, f"Set it on {project.snapshot.name(meant[0].sources[0])}")
+
+
+def _reason_for_variable(project: EvaluatedProject, trace: CMakeTrace, meant_for: list[CMakeCompile]) -> str:
     """Empty unless it is certain that nothing reads the variable."""
-    write, evaluation = store
-    name = write.name
-    if evaluation.last_foreign_step > write.site.step or text_search.is_read(project, name):
-        return ""
-    configs = "|".join(re.escape(config.upper()) for config in project.configs)
-    if re.fullmatch(rf"CUDA_NVCC_FLAGS(?:_(?:{configs}))?", name):
-        if any(text_search.commands_matching(project, _FINDCUDA_COMMAND)):
-            return ""
-        return f"only FindCUDA's cuda_add_* commands read {name}, and this project has none"
-    if re.fullmatch(rf"CMAKE_CUDA_FLAGS(?:_(?:{configs}))?(?:_INIT)?", name):
-        if any(compile.kind is Kind.NATIVE for compile in project.compiles()) or _may_go_native(project, store):
-            return ""
-        return f"FindCUDA's targets do not read {name}" if any(c.kind is Kind.FINDCUDA for c in meant_for) else ""
-    if _HOST_VARIABLE.fullmatch(name):
-        return f"{name} is for the host {'linker' if 'LINKER' in name else 'compiler'}"
-    if _FLAGS_NAME.fullmatch(name) or near_miss(name, _REAL_NAMES):
-        return f"nothing reads a variable called {name}"
-    typo = _misspelt_read(project, name) if write.place is Place.VARIABLE else ""
-    return f"nothing reads {name}, while ${{{typo}}} is read and never set" if typo else ""
+    store = trace.last_store()
+    reason = unread.why_unread(project, store, meant_for)
+    if not reason and unread.is_left_in_own_variables(project, trace):
+        return f"nothing reads the variable {store.write.name}"
+    return reason
 
 
-def _misspelt_read(project: EvaluatedProject, name: str) -> str:
-    text = "\n".join(source.text for source in text_search.sources_of(project))
-    alike = (other for other in dict.fromkeys(re.findall(r"\$\{(\w+)\}", text)) if near_miss(other, [name]))
-    return next((other for other in alike if not re.search(rf"(?<![\w{{]){other}\b", text)), "")
-
-
-def _may_go_native(project: EvaluatedProject, store: TracedWrite) -> bool:
-    if "CUDA" in store.evaluation.languages:
-        return text_search.may_make_targets_after(store.evaluation, store.write.site)
-    return any(text_search.commands_matching(project, _ENABLES_CUDA))
-
-
-def _reason_for_property(project: EvaluatedProject, store: TracedWrite, meant_for: list[CMakeCompile]) -> str:
+def _reason_for_property(project: EvaluatedProject, trace: CMakeTrace, meant_for: list[CMakeCompile]) -> str:
     """Empty unless it is certain that the property gives these compiles nothing."""
+    store = trace.last_store()
     write, evaluation = store
     name = write.name
     if "LINK" in name:
@@ -171,9 +173,15 @@ def _reason_for_property(project: EvaluatedProject, store: TracedWrite, meant_fo
         reads_it = rf"(?i)(?:get_\w*property|TARGET_PROPERTY)[^)]*\b{re.escape(name)}\b"
         return "" if any(text_search.commands_matching(project, reads_it)) else f"CMake has no property called {name}"
     if all(compile.kind is Kind.FINDCUDA for compile in meant_for):
-        if write.place is Place.DIRECTORY and _may_go_native(project, store):
+        if write.place is Place.DIRECTORY and unread.may_go_native(project, store):
             return ""
         return "FindCUDA compiles .cu files with its own command, which takes no compile options"
-    if write.place is Place.SOURCE and all(compile.site.directory is not write.site.directory for compile in meant_for):
+    if write.place is Place.SOURCE and not any(_has_as_source_property(compile, trace.word) for compile in meant_for):
         return "a source property counts only in the directory of the source's target"
     return ""
+
+
+def _has_as_source_property(compile: CMakeCompile, word: Span) -> bool:
+    by_source = compile.site.directory.source_properties
+    values = (entries for source in compile.sources for entries in by_source.get(source, {}).values())
+    return any(holds_word(entry, word) for entries in values for entry in entries)

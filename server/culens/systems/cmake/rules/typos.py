@@ -1,6 +1,5 @@
 """Finds the typo that keeps a condition from holding."""
 
-import os
 import re
 from typing import NamedTuple
 
@@ -45,17 +44,10 @@ def in_comparison(project: EvaluatedProject, subject: str, test: str, value: str
 
 
 def in_option(project: EvaluatedProject, name: str) -> Typo | None:
-    first = project.first
-    if name in first.cache or name in first.declared or name in first.root.variables:
-        return None
-    options = [other for other, (kind, _) in first.declared.items() if kind == "BOOL"]
+    options = [other for other, (kind, _) in project.first.declared.items() if kind == "BOOL"]
     meant = near_miss(name, [*options, "CMAKE_BUILD_TYPE"])
-    if meant is None or re.sub(r"\D", "", meant) != re.sub(r"\D", "", name):
+    if meant is None or re.sub(r"\D", "", meant) != re.sub(r"\D", "", name) or not is_never_set(project, name):
         return None
-    for command in text_search.commands_naming(project, name):
-        may_set_it = command.name not in ("if", "elseif", "endif", "else")
-        if may_set_it and any(argument.text == name for argument in command.arguments):
-            return None
     if meant not in options:
         return Typo(name, meant, f"nothing sets {name}; the variable is called {meant}")
     # An option that is tested under its own name too is another switch, unless only punctuation differs.
@@ -63,6 +55,17 @@ def in_option(project: EvaluatedProject, name: str) -> Typo | None:
     if is_tested and squashed(meant) != squashed(name):
         return None
     return Typo(name, meant, f"nothing sets {name}; the option is called {meant}")
+
+
+def is_never_set(project: EvaluatedProject, name: str) -> bool:
+    first = project.first
+    if name in first.cache or name in first.declared or name in first.root.variables:
+        return False
+    for command in text_search.commands_naming(project, name):
+        may_set_it = command.name not in ("if", "elseif", "endif", "else")
+        if may_set_it and any(argument.text == name for argument in command.arguments):
+            return False
+    return True
 
 
 def _in_languages(names: list[str]) -> Typo | None:
@@ -94,9 +97,4 @@ def _is_used_as_build_type(project: EvaluatedProject, name: str) -> bool:
         gives_it = re.search(rf"(?:BUILD_TYPE[=: ]+(?:STRING=)?|STRINGS.*?)[\\\"']*\b{name}\b", text, re.S)
         if gives_it and not (command.name == "message" and heuristics.warns_against(text)):
             return True
-    files = project.snapshot.files
-    for file in filter(heuristics.may_start_a_build, files.listing(project.root).files):
-        source = files.read(os.path.join(project.root, file))
-        if source and name in heuristics.values_passed(source, "BUILD_TYPE"):
-            return True
-    return False
+    return any(name in heuristics.values_passed(source, "BUILD_TYPE") for source in text_search.starting_files(project))
