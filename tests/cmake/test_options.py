@@ -6,7 +6,16 @@ import subprocess
 import pytest
 
 from culens.toolchain.meaning import interpret
-from culens.toolchain.options import BY_SPELLING, OPTIONS, REMOVED, Effect, OnHost, spellings
+from culens.toolchain.options import (
+    BY_SPELLING,
+    OPTIONS,
+    REMOVED,
+    VALUE_MAY_BE_LEFT_OUT,
+    Effect,
+    OnHost,
+    fails_on_host,
+    spellings,
+)
 from harness import run
 
 
@@ -15,7 +24,13 @@ def listed_by(tool):
     found = {}
     for long, value, short in re.findall(r"^(--\S+) +([^\n(]*)\((-\S+)\)", run(tool, "--help"), re.M):
         found[long] = found[short] = bool(value.strip())
-    return found | {"-MF": True, "--dependency-output": True}  # the help leaves out its file
+    left_out = ("-MF", "--dependency-output", "-qpp-config", "--qpp-config")  # the help does not show their values
+    return found | dict.fromkeys(left_out, True) if tool == "nvcc" else found
+
+
+def said_by_nvcc(*arguments):
+    done = subprocess.run(["nvcc", "--dryrun", *arguments], capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    return done.stderr
 
 
 @pytest.mark.parametrize("tool", ["nvcc", "ptxas"])
@@ -33,13 +48,37 @@ def test_no_spelling_stands_twice():
     assert not set(REMOVED) & set(listed_by("nvcc"))
 
 
+def test_the_table_has_every_option_in_the_help():
+    assert set(listed_by("nvcc")) <= set(BY_SPELLING)
+
+
+def test_nvcc_has_every_spelling_and_wants_a_value_for_the_same():
+    elsewhere = ("-dump-builtins", "-uumn", "-forward-slash-prefix-opts")
+    for spelling, option in BY_SPELLING.items():
+        if option.name not in elsewhere:
+            said = said_by_nvcc(spelling)
+            assert "Unknown option" not in said, spelling
+            assert ("argument expected" in said) == (option.takes_value and spelling not in VALUE_MAY_BE_LEFT_OUT), (
+                spelling
+            )
+
+
+def test_the_choices_are_those_of_the_help():
+    entries = re.split(r"^(?=--\S+ )", run("nvcc", "--help"), flags=re.M)
+    allowed = {entry.split()[0]: re.findall(r"'(.*?)'", entry.partition("Allowed values")[2]) for entry in entries}
+    for option in set(BY_SPELLING.values()):
+        if option.choices and "true" not in option.choices:
+            assert set(option.choices) == set(allowed[option.spellings.split()[1]]), option.name
+
+
 def test_what_gcc_refuses(folder):
-    folder.stock("host.cpp")
-    judged = {option for option in BY_SPELLING.values() if option.on_host is not OnHost.NOT_KNOWN}
-    for option in sorted(option for option in judged if not option.takes_value):
-        word = option.spellings.split()[-1] if option.on_host is OnHost.REFUSED else option.name  # gcc has an -e
-        status = subprocess.run(["g++", "-fsyntax-only", word, "host.cpp"], cwd=folder.path, capture_output=True)
-        assert (status.returncode != 0) == (option.on_host is OnHost.REFUSED), option.name
+    folder.write("empty.cpp", "")
+    for spelling, option in BY_SPELLING.items():
+        is_judged = option.on_host is OnHost.REFUSED or (option.on_host is OnHost.ACCEPTED and not option.takes_value)
+        if is_judged and (option.on_host is OnHost.REFUSED or spelling == option.name):
+            word = f"{spelling}=1" if option.takes_value else spelling
+            status = subprocess.run(["g++", "-fsyntax-only", word, "empty.cpp"], cwd=folder.path, capture_output=True)
+            assert (status.returncode != 0) == fails_on_host(spelling), spelling
 
 
 @pytest.mark.parametrize("statement", ["add_compile_options({})", "set(extra {})"])

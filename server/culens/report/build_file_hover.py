@@ -8,14 +8,15 @@ from culens.model.compile import Compile
 from culens.model.system import Project, Syntax
 from culens.model.variant import Origin, Variant
 from culens.queries.snapshot import Snapshot
-from culens.report.document import Hover, Line, Literal, Piece, Strong, link
+from culens.report.document import Hover, Line, Literal, Piece, Strong
 from culens.report.states import LONG
+from culens.report.why import decided_by, failure
 from culens.text.source import Source, Span
 from culens.text.spelling import counted, listing
 from culens.toolchain.command_line import CommandLine
 from culens.toolchain.meaning import Device
 from culens.toolchain.options import BY_SPELLING, DEVICE_FLAGS, Effect, Stage
-from culens.workspace.projects import build_syntax_of, projects, switch_that_gives
+from culens.workspace.projects import build_syntax_of, projects
 
 
 def hover_in_build_file(snapshot: Snapshot, source: Source, offset: int) -> Hover | None:
@@ -97,12 +98,10 @@ def _target(snapshot: Snapshot, compiles: Sequence[Compile]) -> list[Line]:
 
 
 def _state(snapshot: Snapshot, compile: Compile, is_whole_target: bool) -> Line:
-    state = f": {LONG[compile.device]}"
+    intended, fails = compile.line.intended, compile.device is Device.ERROR
+    line: Line = [": does not build" if fails else f": {LONG[intended]}"]
     if not is_whole_target:
-        state += f" for {listing(map(snapshot.name, compile.sources), most=1)}"
-    flag = compile.line.deciding_flag()
-    if flag and flag.span and compile.device.has_lines:
-        return [state, ", by ", Literal(flag.text), " at ", link(snapshot, flag.span)]
-    if compile.device is Device.NONE and (switch := switch_that_gives(snapshot, compile, Device.LINES)):
-        return [state, "; turn it on with ", Literal(switch)]
-    return [state]
+        line.append(f" for {listing(map(snapshot.name, compile.sources), most=1)}")
+    if fails:
+        line += [", since ", *failure(snapshot, compile), f". It would have {LONG[intended]}"]
+    return [*line, *decided_by(snapshot, compile)]

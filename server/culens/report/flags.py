@@ -8,12 +8,16 @@ from typing import Any
 from culens import limits
 from culens.model.compile import Compile
 from culens.queries.snapshot import Snapshot
-from culens.report.states import SHORT
+from culens.report.states import SHORT, why_it_fails
 from culens.report.terminal import Cell, Style, printable, table
+from culens.text.source import Span
 from culens.text.spelling import counted, listing
 from culens.toolchain.command_line import CommandLine, Flag
 from culens.toolchain.meaning import Device
 from culens.workspace.projects import cuda_switches, projects, switch_that_gives
+
+_OF_A_TREE = "cmake"
+"""The system of a compile that only a build tree records."""
 
 
 def _flag(snapshot: Snapshot, flag: Flag) -> dict[str, Any]:
@@ -24,6 +28,7 @@ def _flag(snapshot: Snapshot, flag: Flag) -> dict[str, Any]:
 
 def as_json(snapshot: Snapshot, compiles: Sequence[Compile]) -> str:
     flags: dict[CommandLine, list[dict[str, Any]]] = {}
+    systems = {project.path: project.system.lower() if project.folder else "other" for project in projects(snapshot)}
     rows = []
     for compile in compiles:
         if compile.line not in flags:
@@ -31,7 +36,9 @@ def as_json(snapshot: Snapshot, compiles: Sequence[Compile]) -> str:
         shared = {
             "target": compile.target,
             "config": compile.config,
+            "system": systems.get(compile.project, _OF_A_TREE),
             "device": compile.device,
+            "intended": compile.line.intended,
             "recorded": compile.recorded,
         }
         rows += [
@@ -42,15 +49,34 @@ def as_json(snapshot: Snapshot, compiles: Sequence[Compile]) -> str:
 
 
 def _decided_by(snapshot: Snapshot, compile: Compile) -> str:
-    flag = compile.line.deciding_flag()
-    if compile.device is Device.ERROR:
-        return "see culens --check"
-    if compile.device is Device.UNKNOWN:
-        return "configure once to tell"
-    if flag and compile.device is not Device.NONE:
-        return f"{flag.text}  {snapshot.place(flag.span) if flag.span else flag.via}"
+    """What gives it the state that it has or would have; or else how to get lines."""
+    flag, intended = compile.line.deciding_flag(), compile.line.intended
+    if intended.has_lines:
+        return f"{flag.text}  {snapshot.place(flag.span) if flag.span else flag.via}" if flag else ""
     switch = switch_that_gives(snapshot, compile, Device.LINES)
-    return f"turn on with {switch}" if switch else ""
+    parts = ["configure once to tell"] if intended is Device.UNKNOWN and compile.device is Device.UNKNOWN else []
+    return "; ".join([*parts, f"turn on with {switch}"] if switch else parts)
+
+
+def _state(compile: Compile) -> tuple[str, str]:
+    text, role = SHORT[compile.device]
+    if compile.device is Device.ERROR:
+        text += f"; would be {SHORT[compile.line.intended][0]}"
+    return text, role
+
+
+def _failures(snapshot: Snapshot, by_target: dict[str, list[Compile]]) -> Iterator[str]:
+    """A line for each reason why something does not build."""
+    by_reason: dict[str, tuple[Span | None, list[str]]] = {}
+    for target, compiles in by_target.items():
+        for compile in compiles:
+            if compile.device is Device.ERROR:
+                reason, place = why_it_fails(compile)
+                by_reason.setdefault(reason, (place, []))[1].append(target)
+    for reason, (place, targets) in by_reason.items():
+        verb = "does" if len(set(targets)) == 1 else "do"
+        where = f"{snapshot.place(place)}: " if place else ""
+        yield printable(f"{where}{listing(targets)} {verb} not build: {reason}.")
 
 
 def as_text(snapshot: Snapshot, compiles: Sequence[Compile], style: Style) -> Iterator[str]:
@@ -65,6 +91,7 @@ def as_text(snapshot: Snapshot, compiles: Sequence[Compile], style: Style) -> It
     yield from table(("target", "configuration", "sources", "line info", "decided by"), rows, style)
     if any(compile.recorded for compile in compiles):
         yield "* as the build tree records it"
+    yield from _failures(snapshot, by_target)
     for project in with_folders:
         if switches := cuda_switches(snapshot, project):
             where = f" in {folders[project.path]}" if folders else ""
@@ -73,18 +100,18 @@ def as_text(snapshot: Snapshot, compiles: Sequence[Compile], style: Style) -> It
 
 def _rows(snapshot: Snapshot, target: str, compiles: list[Compile]) -> Iterator[Sequence[Cell]]:
     """One for each state of a target, and its cause."""
-    groups: dict[tuple[Device, str], list[Compile]] = {}
+    groups: dict[tuple[tuple[str, str], str], list[Compile]] = {}
     for compile in compiles:
-        groups.setdefault((compile.device, _decided_by(snapshot, compile)), []).append(compile)
+        groups.setdefault((_state(compile), _decided_by(snapshot, compile)), []).append(compile)
     total = len({source for compile in compiles for source in compile.sources})
-    for (device, cause), group in groups.items():
+    for (state, cause), group in groups.items():
         sources = list(dict.fromkeys(source for compile in group for source in compile.sources))
         is_exception = len(sources) < total and len(sources) <= limits.NAMED_FILES
         if len(sources) == 1 or is_exception:
             files = listing(map(os.path.basename, sources))
         else:
             files = counted(len(sources), "file")
-        yield [(target, "bold"), ", ".join(dict.fromkeys(map(_config_cell, group))), files, SHORT[device], cause]
+        yield [(target, "bold"), ", ".join(dict.fromkeys(map(_config_cell, group))), files, state, cause]
         target = ""
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from culens.model.compile import Compile
+from culens.text.source import Span
 from culens.toolchain.meaning import Device
 from culens.workspace.matching import Match
 
@@ -21,6 +23,13 @@ LONG = {
     Device.UNKNOWN: "flags that only a configure can tell",
     Device.ERROR: "a command that fails",
 }
+
+
+def why_it_fails(compile: Compile) -> tuple[str, Span | None]:
+    """The first reason, and where the flag is written, or else the target."""
+    line = compile.line
+    refusal = line.refusals[0]
+    return refusal.reason, next(iter(line.words_of(refusal)), compile.declared)
 
 
 def verdict_of(matches: Iterable[Match]) -> str:

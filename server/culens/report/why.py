@@ -7,7 +7,7 @@ from culens.model.compile import Compile
 from culens.model.variant import Origin
 from culens.queries.snapshot import Snapshot
 from culens.report.document import Line, Literal, link
-from culens.report.states import LONG
+from culens.report.states import LONG, why_it_fails
 from culens.text.source import Source
 from culens.text.spelling import listing
 from culens.toolchain.meaning import Device
@@ -16,7 +16,7 @@ from culens.workspace.compiles import shown_compiles
 from culens.workspace.freshness import how_to_refresh, is_mended
 from culens.workspace.matching import Match
 from culens.workspace.origins import compiles_behind, how_to_add_lineinfo
-from culens.workspace.projects import build_of, project_at, switch_that_gives
+from culens.workspace.projects import build_of, config_that_gives, project_at, switch_that_gives
 
 
 def why(snapshot: Snapshot, matches: Sequence[Match], path: str) -> list[Line]:
@@ -28,13 +28,36 @@ def why(snapshot: Snapshot, matches: Sequence[Match], path: str) -> list[Line]:
     if agreeing := next((compile for compile in compiles if compile.device is copy.device), None):
         return [_by_its_flags(snapshot, agreeing)]
     predicted = compiles[0].device
+    if predicted is Device.ERROR:
+        return [_failing(snapshot, compiles[0])]
     if is_mended(snapshot, binary, copy, path):
         return [[f"The flags have changed, and now give {LONG[predicted]}: {how_to_refresh(snapshot, binary)}."]]
-    if predicted in (Device.UNKNOWN, Device.ERROR):
+    if predicted is Device.UNKNOWN:
         return []
     system = project_at(snapshot, compiles[0].project).system
     advice = "Look at NVCC_APPEND_FLAGS and compiler wrappers."
     return [[f"Why: not by the {system} text, which gives {LONG[predicted]}. {advice}"]]
+
+
+def failure(snapshot: Snapshot, compile: Compile) -> Line:
+    """Why a compile does not build, as a clause."""
+    reason, place = why_it_fails(compile)
+    return [f"{reason} (", link(snapshot, place), ")"] if place else [reason]
+
+
+def decided_by(snapshot: Snapshot, compile: Compile) -> Line:
+    """Goes on from the state that a compile has or would have: with the flag that gives it, or a switch for lines."""
+    flag, intended = compile.line.deciding_flag(), compile.line.intended
+    if intended.has_lines:
+        return [", by ", Literal(flag.text), " at ", link(snapshot, flag.span)] if flag and flag.span else []
+    switch = switch_that_gives(snapshot, compile, Device.LINES)
+    subject = "it" if intended is Device.NONE else "line info"
+    return [f"; turn {subject} on with ", Literal(switch)] if switch else []
+
+
+def _failing(snapshot: Snapshot, compile: Compile) -> Line:
+    line: Line = [f"Target {compile.target} does not build now, since ", *failure(snapshot, compile)]
+    return [*line, f". It would have {LONG[compile.line.intended]}", *decided_by(snapshot, compile), "."]
 
 
 def _by_its_flags(snapshot: Snapshot, compile: Compile) -> Line:
@@ -65,6 +88,8 @@ def _why_not(snapshot: Snapshot, compile: Compile) -> Line:
         ]
     elif switch := switch_that_gives(snapshot, compile, Device.LINES):
         line += [" Configure with ", Literal(switch), "."]
+    elif config := config_that_gives(snapshot, build_of(snapshot, compile).replace(compiles=[compile]), Device.LINES):
+        line.append(f" It does in {config}.")
     return line
 
 
@@ -75,9 +100,16 @@ def prediction(snapshot: Snapshot, source: Source) -> list[Line]:
     if path not in compiled and not path.endswith(".cu"):  # a header has the flags of a source that includes it
         sources = filter(None, map(snapshot.files.read, list(compiled)[: limits.SOURCES_SEARCHED]))
         path = next((other.path for other in sources if source in with_includes(snapshot, other)), "")
+    own = [compile for compile in predicted if path in compile.sources]
     configs: dict[Device, list[str]] = {}
-    for compile in predicted:
-        if path in compile.sources:
-            configs.setdefault(compile.device, []).append(compile.config or "a build with no type")
+    for compile in own:
+        configs.setdefault(compile.line.intended, []).append(compile.config or "a build with no type")
+    unknown = configs.pop(Device.UNKNOWN, [])
     parts = [f"{LONG[device]} in {listing(names)}" for device, names in configs.items()]
-    return [[f"The flags predict {'; '.join(parts)}."]] if parts else []
+    lines: list[Line] = [[f"The flags predict {'; '.join(parts)}."]] if parts else []
+    if unknown:
+        lines.append([f"Only a configure can tell the flags in {listing(unknown)}."])
+    if failing := [compile for compile in own if compile.device is Device.ERROR]:
+        where = listing(compile.config or "a build with no type" for compile in failing)
+        lines.append([f"It does not build in {where}, since ", *failure(snapshot, failing[0]), "."])
+    return lines

@@ -31,6 +31,7 @@ from culens.rules.check import findings_of
 from culens.rules.suppression import is_suppressed
 from culens.text.source import Span
 from culens.toolchain.command_line import CommandLine, Flag
+from culens.toolchain.refusal import Fault
 from culens.workspace.compiles import search_command_lines
 from culens.workspace.projects import compiles_reached
 
@@ -46,7 +47,7 @@ def _overridden(line: CommandLine) -> Iterator[tuple[Span | None, Flag]]:
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     for word, debug, compiles in search_command_lines(snapshot, _overridden):
-        fails = any(compile.line.meaning.warnings_are_errors for compile in compiles)
+        fails = any(refusal.fault is Fault.OVERRIDDEN for compile in compiles for refusal in compile.line.refusals)
         cost = "warnings are errors here, so the compile fails" if fails else "nvcc warns about it for every file"
         origin = f" ({snapshot.place(debug.span)})" if debug.span else f" from {debug.via}"
         message = (

@@ -1,9 +1,10 @@
-"""`-G` meets a flag that nvcc refuses beside it.
+"""`-G`, or another flag, meets one that nvcc refuses beside it.
 
 Level: error.
 
 Without `-dopt=on`, `-G` goes neither with device LTO (`-dlto`, `code=lto_*`, or `INTERPROCEDURAL_OPTIMIZATION` on a
-separable target) nor with `-Xptxas -O1` to `-O3`.
+separable target) nor with `-Xptxas -O1` to `-O3`. Other pairs that nvcc refuses are reported too, with no fix:
+`-dlto` beside `-gencode` or `-code`, `lto_` code without `-rdc=true`, and `-ewp` with it.
 
 ```cmake
 string(APPEND CMAKE_CUDA_FLAGS " -Xptxas -O3")

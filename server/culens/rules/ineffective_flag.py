@@ -89,7 +89,7 @@ def _suppressing(line: CommandLine) -> Iterator[tuple[Span | None, GivenOption]]
 
 
 def _may_have_lines(compile: Compile) -> bool:
-    return compile.device is Device.UNKNOWN or bool(compile.line.meaning.named("-G", "-lineinfo"))
+    return compile.line.intended is Device.UNKNOWN or bool(compile.line.meaning.named("-G", "-lineinfo"))
 
 
 def check(snapshot: Snapshot) -> Iterator[Finding]:

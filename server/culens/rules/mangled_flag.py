@@ -34,6 +34,7 @@ from culens.queries.snapshot import Snapshot
 from culens.text.source import Span
 from culens.toolchain.command_line import CommandLine, Flag
 from culens.toolchain.options import DEVICE_FLAGS
+from culens.toolchain.refusal import Fault
 from culens.workspace.compiles import search_command_lines
 
 NAME = "mangled-flag"
@@ -78,12 +79,13 @@ def _with_commas(line: CommandLine) -> Iterator[tuple[Span | None, Flag]]:
 
 
 def _in_one_argument(line: CommandLine) -> Iterator[tuple[Span | None, Flag]]:
+    refused = [line.flag(o) for refusal in line.refusals if refusal.fault is Fault.MANGLED for o in refusal.options]
     for flag in map(line.flag, line.meaning.options):
         if " " not in flag.text or not flag.is_list_item or re.match(r"-\S+=|\$<", flag.text):
             continue
         if word := _device_flag_in(flag):
             yield word, flag
-        elif flag.text.startswith(_WITH_THEIR_VALUE):
+        elif flag.text.startswith(_WITH_THEIR_VALUE) or (flag in refused and flag.text.startswith("-")):
             yield flag.span, flag
 
 

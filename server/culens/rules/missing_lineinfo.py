@@ -3,7 +3,11 @@
 Level: info, once a project.
 
 CMake gives nvcc `-g`, which is for host code only. `-lineinfo` changes no instruction, but it can triple the size of
-a library, so leaving it out is often deliberate. If the project has a switch for it, the message names that.
+a library, so leaving it out is often deliberate. If the project has a switch for it, or another
+configuration that has it, the message names that instead of offering a fix.
+
+Where a switch is on, gives lines to some targets and misses others, the message names those. Lines that were chosen for
+a file, or for a target with no switch, get no hint.
 
 ```cmake
 add_library(kernels kernel.cu)
@@ -18,44 +22,119 @@ add_library(kernels kernel.cu)
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from culens.model import wording
-from culens.model.change import AddSwitch, AddToConfigurations, Change
-from culens.model.compile import Build, is_optimised
+from culens.model import heuristics, wording
+from culens.model.change import AddSwitch, AddToConfigurations, AddToTargets, Change
+from culens.model.compile import STANDARD_CONFIGS, Build, Compile, is_optimised
 from culens.model.finding import Finding, Severity
 from culens.model.system import Project
+from culens.model.variant import Origin, as_arguments
 from culens.queries.snapshot import Snapshot
-from culens.rules.support.absence import goes_without
+from culens.rules.support.absence import by_configuration, by_switch, certainly_lacks, goes_without, is_misspelt
+from culens.rules.wanted import is_the_users_own
 from culens.text.spelling import listing
 from culens.toolchain.meaning import Device
-from culens.workspace.projects import projects, switch_that_gives
+from culens.workspace.binaries import built
+from culens.workspace.in_use import build_in_use
+from culens.workspace.projects import best_switch, config_that_gives, projects
 
 NAME = "missing-lineinfo"
 _SWITCH = "CUDA_LINEINFO"
 
 
+class _Hint(NamedTuple):
+    message: str
+    changes: tuple[Change, ...] = ()
+
+
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     for project in projects(snapshot):
-        builds = [b for b in _profiled_builds(snapshot, project) if goes_without(snapshot, project, b, "-lineinfo")]
-        build = next(iter(builds), None)
-        if build is None or build.cuda_enabled_at is None:
-            continue
-        if switch := switch_that_gives(snapshot, build.compiles[0], Device.LINES):
-            advice, changes = f"Configure with {switch} to get them.", tuple[Change, ...]()
-        else:
-            advice, changes = "-lineinfo adds them, and costs no speed.", _changes(builds)
-        configs = listing(build.config for build in builds)
-        message = f"Kernels have no line info in {configs}, so {wording.NO_LINES}. {advice}"
-        yield Finding(NAME, Severity.INFO, build.cuda_enabled_at, message, changes)
+        profiled = [build for build in _profiled_builds(snapshot, project) if build.cuda_enabled_at]
+        hint = _hint(snapshot, project, profiled)
+        if hint and (place := profiled[0].cuda_enabled_at):
+            yield Finding(NAME, Severity.INFO, place, hint.message, hint.changes)
+
+
+def _hint(snapshot: Snapshot, project: Project, profiled: list[Build]) -> _Hint | None:
+    """For the first of the builds that gives cause."""
+    lacking = [build for build in profiled if goes_without(snapshot, project, build, "-lineinfo")]
+    for build in profiled:
+        if lacking and build is lacking[0]:
+            return _none_at_all(snapshot, project, lacking)
+        if hint := _missed_by_a_switch(snapshot, project, build):
+            return hint
+    return None
 
 
 def _profiled_builds(snapshot: Snapshot, project: Project) -> list[Build]:
-    """The leading build tree if it is optimised, and then the baseline's configuration for profiling."""
+    """The leading build if a build tree holds it, and then the baseline's configuration for profiling."""
     builds, asked = project.builds(snapshot), project.asked_config(snapshot)
-    leading = [variant for variant in project.tree_variants(snapshot)[:1] if not variant.multi_config]
     baseline, config = project.first_build(snapshot).variant, asked if is_optimised(asked) else "RelWithDebInfo"
-    in_tree = [build for build in builds if build.variant in leading and is_optimised(build.config)]
-    return in_tree + [build for build in builds if build.variant == baseline and build.config == config]
+    found = [build for build in builds if build.variant == baseline and build.config == config]
+    if project.tree_variants(snapshot):
+        leading = build_in_use(snapshot, project, "")
+        judged = [build for build in builds if (build.variant, build.config) == (leading.variant, leading.config)]
+        found[:0] = [build for build in judged if _may_be_profiled(snapshot, build)]
+    return found
+
+
+def _may_be_profiled(snapshot: Snapshot, build: Build) -> bool:
+    if build.variant.origin is not Origin.BUILD_TREE:
+        return False
+    if is_optimised(build.config) and not build.variant.multi_config:
+        return True
+    # Otherwise it only counts as a slip: the user may have meant to build the configuration that has lines.
+    was_chosen = not build.variant.multi_config or bool(built(snapshot).by_path)
+    if not was_chosen or heuristics.asks_for_debugging(build.config):
+        return False
+    return bool(config_that_gives(snapshot, build, Device.LINES))
+
+
+def _none_at_all(snapshot: Snapshot, project: Project, builds: list[Build]) -> _Hint | None:
+    build = builds[0]
+    configs = listing(build.config or "a build with no type" for build in builds)
+    problem = f"Kernels have no line info in {configs}, so {wording.NO_LINES}."
+    # Where nobody chose the configuration, -lineinfo in Release alone is an oversight in RelWithDebInfo.
+    is_chosen = build.variant.origin is Origin.BUILD_TREE or bool(project.asked_config(snapshot))
+    names_another = is_chosen or config_that_gives(snapshot, build, Device.LINES) not in STANDARD_CONFIGS
+    if names_another and (advice := by_configuration(snapshot, build, Device.LINES, "them")):
+        return _Hint(f"{problem} {advice}")
+    switch = best_switch(snapshot, build.compiles, Device.LINES)
+    if is_misspelt(snapshot, switch):
+        return None
+    if switch:
+        return _Hint(f"{problem} {by_switch(switch, 'them')}")
+    return _Hint(f"{problem} -lineinfo adds them, and costs no speed.", _changes(builds))
+
+
+def _missed_by_a_switch(snapshot: Snapshot, project: Project, build: Build) -> _Hint | None:
+    """The user has asked for lines with a switch, and some targets still have none."""
+    with_lines = [compile for compile in build.compiles if compile.line.intended.has_lines]
+    if not with_lines or not build.complete or project.nested or any(c.chosen_per_file for c in with_lines):
+        return None
+    missed = [compile for compile in build.compiles if _is_missed(snapshot, build, compile)]
+    for without in project.builds_without_choices(snapshot, build) if missed else ():
+        keeps_targets = all(without.compiles_of(compile.target) for compile in with_lines)
+        if keeps_targets and all(compile.line.intended is Device.NONE for compile in without.compiles):
+            switch = as_arguments(define for define in build.variant.defines if define not in without.variant.defines)
+            return _Hint(
+                f"{switch} gives line info to {wording.targets(compile.target for compile in with_lines)}, and misses "
+                f"{wording.scope(missed)}. For the kernels there, {wording.NO_LINES}. Give them -lineinfo too.",
+                (AddToTargets(title=_title(missed), compiles=missed, flag="-lineinfo"),),
+            )
+    return None
+
+
+def _title(compiles: list[Compile]) -> str:
+    return f"Add -lineinfo to {wording.targets(compile.target for compile in compiles)}"
+
+
+def _is_missed(snapshot: Snapshot, build: Build, compile: Compile) -> bool:
+    """partial-lineinfo speaks of the libraries that a target with lines links."""
+    if compile.target in build.left_without_lines or not certainly_lacks(compile, "-lineinfo"):
+        return False
+    return compile.declared is None or is_the_users_own(snapshot, compile.declared.path)
 
 
 def _changes(builds: list[Build]) -> tuple[Change, ...]:

@@ -26,18 +26,14 @@ from culens.queries.snapshot import Snapshot
 from culens.rules.support.changes import remove, respell
 from culens.text.pattern import lazy
 from culens.text.source import Span
+from culens.toolchain.clang import FOR_CLANG
 from culens.toolchain.command_line import CommandLine
-from culens.toolchain.options import CLANG_LINE_INFO, Effect, spellings
+from culens.toolchain.options import CLANG_LINE_INFO
 from culens.toolchain.words import intended_spelling
 from culens.workspace.compiles import search_command_lines
 from culens.workspace.projects import trace_of
 
 NAME = "misspelled-flag"
-_FOR_CLANG = {
-    flag: spellings(effect, tool="clang")[0]
-    for effect in (Effect.LINE_INFO, Effect.DEVICE_DEBUG)
-    for flag in spellings(effect)
-}
 _VALUE_OFF = lazy(r"[ =;]off\b")
 
 
@@ -46,7 +42,7 @@ def _misspelled(line: CommandLine) -> Iterator[tuple[Span | None, str]]:
     for flag in map(line.flag, line.meaning.options):
         right = intended_spelling(flag.text)
         if line.meaning.compiler == "clang":
-            right = _FOR_CLANG.get(right or flag.text)
+            right = FOR_CLANG.get(right or flag.text)
         elif flag.text in CLANG_LINE_INFO:
             right = "-lineinfo"
         if right and flag.span and flag.span.source.text.startswith(flag.text, flag.span.start):

@@ -11,6 +11,7 @@ from culens.errors import InputError
 from culens.model.finding import Finding
 from culens.model.system import BuildSystem
 from culens.queries.snapshot import Snapshot
+from culens.rules.refusals import unreported_refusals
 from culens.text.spelling import suggestion
 
 TEXT_RULES = (
@@ -18,6 +19,7 @@ TEXT_RULES = (
     "misspelled-flag",
     "removed-flag",
     "incompatible-flags",
+    "refused-flag",
     "flag-reaches-host-compiler",
     "device-debug-in-release",
     "debug-overrides-lineinfo",
@@ -56,8 +58,9 @@ class Rule(NamedTuple):
     """Each has a `check(snapshot)`. The general one is last."""
 
     def check(self, snapshot: Snapshot) -> Iterator[Finding]:
-        for module in self.modules:
-            yield from module.check(snapshot)
+        own = [finding for module in self.modules for finding in module.check(snapshot)]
+        yield from own
+        yield from unreported_refusals(snapshot, self.name, own)
 
     @property
     def documentation(self) -> str:

@@ -5,6 +5,9 @@ Level: error; info in a comment.
 The toolkit is that of `--toolkit`, a build tree, a compiler path that the project names, or the `nvcc` on PATH. With
 none of these, only malformed names are reported. For toolkits newer than 13.0, only known removals count.
 
+Code that nvcc cannot make from its architecture counts too, as in `arch=compute_86,code=sm_80`, and so does `-code`
+without `-arch`. A name that has no number yet, such as `sm_${GPU}` with no `GPU`, gets only a hint.
+
 ```cmake
 set(CMAKE_CUDA_ARCHITECTURES sm_86)
 add_library(kernels kernel.cu)
@@ -29,17 +32,14 @@ from culens.model.compile import Compile
 from culens.model.finding import Finding, Severity
 from culens.model.variant import Origin
 from culens.queries.snapshot import Snapshot
-from culens.text.pattern import lazy
 from culens.text.source import Span
 from culens.text.spelling import listing
+from culens.toolchain.architectures import MALFORMED
 from culens.toolchain.command_line import CommandLine
-from culens.toolchain.meaning import MALFORMED
 from culens.workspace.compiles import search_command_lines
-from culens.workspace.projects import project_at, syntax_of
+from culens.workspace.projects import project_at, statement_of
 
 NAME = "unsupported-architecture"
-_PLACEHOLDER = lazy(r"(?i)_(?:\d?[xyn?*]+|<.*)?$")
-"""With no number, or as in sm_XX, a name is waiting for the user to give one."""
 
 
 class _Refusal(NamedTuple):
@@ -49,8 +49,9 @@ class _Refusal(NamedTuple):
 
 def _refused(line: CommandLine) -> Iterator[tuple[Span | None, _Refusal]]:
     seen = set()
-    for option, name, reason in line.meaning.refused_architectures:
-        if option in seen or _PLACEHOLDER.search(name):
+    for refused in line.meaning.refused_architectures if line.refusals else ():
+        option, name, reason = refused
+        if option in seen or refused.is_placeholder:
             continue
         seen.add(option)
         flag, digits = line.flags[option.value_at], re.sub(r"\D", "", name)
@@ -62,9 +63,7 @@ def _refused(line: CommandLine) -> Iterator[tuple[Span | None, _Refusal]]:
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     by_statement: dict[Span, list[tuple[_Refusal, list[Compile]]]] = {}
     for word, refusal, compiles in search_command_lines(snapshot, _refused):
-        syntax = syntax_of(snapshot, word.source)
-        statement = syntax.statement_at(word.source, word.start) if syntax else None
-        by_statement.setdefault(statement or word.source.line_span(word.line - 1), []).append((refusal, compiles))
+        by_statement.setdefault(statement_of(snapshot, word), []).append((refusal, compiles))
     for group in by_statement.values():
         refusal, compiles = group[0]
         yield _finding(snapshot, [other.architecture for other, _ in group], refusal.reason, compiles)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from culens.toolchain.options import SWITCHES, WITH_VALUE
+from culens.toolchain.options import SWITCHES, VALUE_MAY_BE_LEFT_OUT, WITH_VALUE
 
 UNKNOWN_MARK = "\u2026"
 """Stands in an argument for a part that only a configure can tell."""
@@ -25,6 +25,11 @@ class GivenOption(NamedTuple):
         return self.value.replace(",", " ").replace('"', " ").split()
 
 
+def is_literal(text: str) -> bool:
+    """False if a configure, a shell or a build tool has yet to fill a part in."""
+    return UNKNOWN_MARK not in text and "$" not in text and "`" not in text
+
+
 def parse_arguments(arguments: Sequence[str]) -> list[GivenOption]:
     options, at = [], 0
     while at < len(arguments):
@@ -32,6 +37,8 @@ def parse_arguments(arguments: Sequence[str]) -> list[GivenOption]:
         name, equals, value = argument.partition("=")
         if argument in SWITCHES:
             options.append(GivenOption(SWITCHES[argument], "", at, at))
+        elif argument in VALUE_MAY_BE_LEFT_OUT and (at + 1 == len(arguments) or arguments[at + 1].startswith("-")):
+            options.append(GivenOption(WITH_VALUE[argument], "", at, at))
         elif argument in WITH_VALUE and at + 1 < len(arguments):
             options.append(GivenOption(WITH_VALUE[argument], arguments[at + 1], at, at + 1))
             at += 1
@@ -39,6 +46,8 @@ def parse_arguments(arguments: Sequence[str]) -> list[GivenOption]:
             options.append(GivenOption(WITH_VALUE[name], value, at, at))
         elif argument.startswith(_VALUE_MAY_BE_ATTACHED) and not (equals and name in SWITCHES):
             options.append(GivenOption(argument[:2], argument[2:], at, at))
+        elif argument.startswith("-t") and argument[2:].isdigit():
+            options.append(GivenOption("-t", argument[2:], at, at))
         elif argument.startswith("-"):
             options.append(GivenOption(argument, "", at, at))
         elif argument:

@@ -11,16 +11,18 @@ from culens.queries.files import Files
 from culens.text.pattern import lazy
 from culens.text.source import Span
 from culens.text.traced import Marks, marks_of
-from culens.toolchain import words
+from culens.toolchain import clang, words
 from culens.toolchain.arguments import UNKNOWN_MARK, GivenOption, parse_arguments
 from culens.toolchain.meaning import DEVICE_STAGES, Device, Meaning, interpret
-from culens.toolchain.options import DEVICE_DEBUG, WITH_VALUE, Effect, spellings
+from culens.toolchain.options import BY_SPELLING, DEVICE_DEBUG, WITH_VALUE, Effect, spellings
+from culens.toolchain.refusal import Refusal
 from culens.toolchain.toolkit import Version
 
 Guard = frozenset[int]
 """Undecided conditions that must all hold, negative where they must fail. The empty guard always holds."""
 
 ALWAYS: Guard = frozenset()
+_ARCH = tuple(BY_SPELLING["-arch"].spellings.split())
 _MAY_SET_A_LEVEL = lazy(r"-O|opt-level|ptxas|cicc")
 _COMPILER = lazy(r"(?:.*[/\\])?(?:(nvcc)|clang(?:\+\+)?(?:-\d+)?)(?:\.exe)?", re.I)
 
@@ -60,6 +62,13 @@ class Flag(NamedTuple):
         return self.marks[0][1] if self.marks else None
 
     @property
+    def certain_text(self) -> str:
+        """Empty if it may be any flags. A build system lowers a -std of its own making until the compiler has it."""
+        if self.text.startswith("-std=") and not self.marks and not self.via:
+            return "-std=" + UNKNOWN_MARK
+        return "" if self.opaque else self.text
+
+    @property
     def is_list_item(self) -> bool:
         return self.route in (Route.LIST, Route.SOURCE_LIST)
 
@@ -80,24 +89,33 @@ UNKNOWN_FLAGS = Flag(UNKNOWN_MARK, opaque=True)
 class CommandLine:
     """Flags and what they mean together."""
 
-    __slots__ = ("device", "flags", "intended", "is_open", "meaning")
+    __slots__ = ("_broken", "_is_undecided", "device", "flags", "intended", "is_open", "meaning", "refusals")
 
     def __init__(self, flags: Sequence[Flag], compiler: str = "nvcc", toolkit: Version = (), broken: bool = False):
         self.flags = tuple(flags)
+        self._broken = broken
         self.meaning = self._given(ALWAYS, compiler, toolkit)
         self.is_open = any(
             flag.opaque and not (at and flags[at - 1].text in WITH_VALUE) for at, flag in enumerate(flags)
         )
         """Some part is unknown, so nothing may be called missing."""
         deciding = [flag.guard for flag in self.flags if flag.guard and words.bears_on_state(flag.text, compiler)]
+        if self.meaning.refused_architectures:  # the last -arch wins, and that may be a good one
+            deciding += [flag.guard for flag in flags if flag.guard and flag.text.startswith(_ARCH)]
         meanings = self._meanings(deciding)
-        self.intended = self._agreed(meaning and meaning.intended for meaning in meanings)
+        tried = [meaning for meaning in meanings if meaning]
+        self._is_undecided = self._agreed(m.state if m else None for m in meanings) is Device.UNKNOWN
+        self.intended = self._agreed(m.intended if m else None for m in meanings)
         """What the flags ask for, even if the command fails. Never `ERROR`."""
-        self.device = Device.ERROR if broken else self._agreed(meaning and meaning.device for meaning in meanings)
+        self.refusals: tuple[Refusal, ...] = ()
+        """Why it fails. Empty unless it fails whichever way the undecided conditions go."""
+        if all(meaning.refusals for meaning in tried):
+            self.refusals = tuple(dict.fromkeys(refusal for meaning in tried for refusal in meaning.refusals))
+        self.device = Device.ERROR if self.refusals else self._agreed(m.device if m else None for m in meanings)
 
     def _given(self, truths: Guard, compiler: str, toolkit: Version) -> Meaning:
-        texts = [flag.text if flag.guard <= truths and not flag.opaque else "" for flag in self.flags]
-        return interpret(tuple(texts), compiler, toolkit)
+        texts = [flag.certain_text if flag.guard <= truths else "" for flag in self.flags]
+        return interpret(tuple(texts), compiler, toolkit, self._broken)
 
     def _meanings(self, guards: Sequence[Guard]) -> list[Meaning | None]:
         """One for each way in which these guards can go. None stands for the ways that were too many to try."""
@@ -133,7 +151,7 @@ class CommandLine:
             for flag in self.flags
             if flag.guard and (words.bears_on_state(flag.text, compiler) or _MAY_SET_A_LEVEL.search(flag.text))
         ]
-        answers = {meaning and meaning.optimises_device_code for meaning in self._meanings(deciding)}
+        answers = {m.as_meant.optimises_device_code if m else None for m in self._meanings(deciding)}
         if len(answers) > 1:
             return None
         if answers == {True}:
@@ -158,15 +176,24 @@ class CommandLine:
         names = ("-G",) if flag in DEVICE_DEBUG else ("-G", "-lineinfo")
         if self.meaning.compiler == "clang":
             return self.intended is Device.NONE
-        return not (self.is_open or self.intended is Device.UNKNOWN or self.meaning.named(*names))
+        return not (self.is_open or self._is_undecided or self.meaning.named(*names))
 
     def flag(self, option: GivenOption) -> Flag:
         return self.flags[option.at]
 
+    def words_of(self, refusal: Refusal) -> list[Span]:
+        """Where the options of a refusal are written, the word most to blame first."""
+        found = []
+        for option in refusal.options:
+            words = [word for flag in self.flags[option.at : option.value_at + 1] for _, word in flag.marks]
+            found += sorted(words, key=lambda word: not (refusal.word and refusal.word.endswith(word.text)))
+        return found
+
     def deciding_flag(self) -> Flag | None:
         """The flag that gives the device code its state."""
         if self.meaning.compiler == "clang":
-            return next((flag for flag in reversed(self.flags) if flag.text.startswith("-g")), None)
+            text = clang.debug_option(self.meaning.arguments)
+            return next((flag for flag in reversed(self.flags) if text and flag.text == text), None)
         options = self.meaning.full_debug or self.meaning.named("-lineinfo", "-G")
         return self.flag(options[0]) if options else None
 

@@ -6,6 +6,9 @@ Version = tuple[int, ...]
 
 NEWEST_KNOWN: Version = (13, 0)
 """The last release whose exact list is known. Later ones add architectures, so only drops are trusted there."""
+_OLDEST_WITH_KNOWN_OPTIONS: Version = (12, 0)
+"""Earlier releases had options and values that the table does not list."""
+_FIRST_WITH_SUFFIX = {"a": 90, "f": 100}
 
 _LIFETIMES: dict[int, tuple[Version, Version | None]] = {
     **dict.fromkeys((10, 11, 12, 13), ((1, 0), (7, 0))),
@@ -40,8 +43,19 @@ def dotted(version: Version) -> str:
     return ".".join(map(str, version))
 
 
-def refusal(number: int, toolkit: Version) -> str:
+def is_newer_than_known(toolkit: Version) -> bool:
+    return toolkit[:2] > NEWEST_KNOWN
+
+
+def has_known_options(toolkit: Version) -> bool:
+    """Whether an option that the table lacks is surely unknown to this release."""
+    return bool(toolkit) and _OLDEST_WITH_KNOWN_OPTIONS <= (*toolkit, 0)[:2] <= NEWEST_KNOWN
+
+
+def refusal(number: int, toolkit: Version, suffix: str = "") -> str:
     """Why this toolkit refuses an architecture; empty if it does not, or if that is not known."""
+    if suffix and number < _FIRST_WITH_SUFFIX[suffix] and not is_newer_than_known(toolkit):
+        return f"the suffix {suffix} starts at {_FIRST_WITH_SUFFIX[suffix]}"
     if not toolkit:
         return ""
     release = (*toolkit, 0)[:2]

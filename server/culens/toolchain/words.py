@@ -19,7 +19,7 @@ from culens.toolchain.options import (
     spellings,
 )
 
-CLANG_DEBUG_LEVEL = lazy(r"-g(?:gdb)?\d?|-gdwarf.*")
+CLANG_DEBUG_LEVEL = lazy(r"-g(?:gdb)?\d?|-gdwarf(?:-\d)?|-g(?:mlt|lldb|sce|full|modules)|--debug")
 """Unlike nvcc, clang applies these to device code too."""
 
 _DASHES = "-\u2010\u2011\u2012\u2013\u2014\u2015\u2212"  # web pages turn a hyphen into any of these
@@ -31,6 +31,7 @@ _OPTION_NAME = lazy(r"-+[A-Za-z][\w-]*")
 _FOR_THE_LINKER = lazy(r"""(?:(?:-W[al],|LINKER:)[^\s;"]*|-Xlinker[\s;="]+)$""")
 
 _WATCHED = DEVICE_FLAGS.union(REMOVED, CLANG_LINE_INFO, CLANG_DEVICE_DEBUG)
+_CLANG_OPTIMISATION = ("-O", "--optimize", "--no-cuda-noopt")
 _CHANGE_THE_STATE = {*spellings(Effect.KEEPS_OPTIMISATION), *spellings(Effect.SUPPRESSES_DEBUG_INFO, tool="ptxas")}
 
 
@@ -82,7 +83,7 @@ def bears_on_state(text: str, compiler: str) -> bool:
     for word in _OPTION_NAME.findall(text):
         if word in _CHANGE_THE_STATE or (is_watched(word) and word not in spellings(Effect.SOURCE_IN_PTX)):
             return True
-        if compiler == "clang" and CLANG_DEBUG_LEVEL.fullmatch(word):
+        if compiler == "clang" and (CLANG_DEBUG_LEVEL.fullmatch(word) or word.startswith(_CLANG_OPTIMISATION)):
             return True
     return False
 
