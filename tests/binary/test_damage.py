@@ -17,6 +17,7 @@ SAMPLES = {
     "debug.fatbin": "",
     "debug.ptx": "",
     "suppressed.cubin": "ptxas -arch=sm_75 -g --suppress-debug-info debug.ptx -o suppressed.cubin",
+    "program": "cp debug.so program",
     "stripped.so": "strip debug.so -o stripped.so",
     "debug.obj": "objcopy -j .nv_fatbin -O pe-x86-64 --long-section-names enable debug.o debug.obj",
     "p.tar": "tar cf p.tar good.o debug.o",

@@ -52,6 +52,15 @@ def test_a_signature_across_two_reads(built, folder, form, signature):
     assert kernels(folder / "data") == {("_Z5scalePf", "d")}
 
 
+@pytest.mark.parametrize("arch", ["sm_80", "sm_120"])
+def test_memory_that_takes_no_room_in_a_cubin(folder, arch):
+    folder.write(
+        "k.cu", "__device__ int g[99999];\n__global__ void k() { __shared__ int s[9999]; s[g[0]] = 1; g[1] = s[2]; }"
+    )
+    folder.sh(f"nvcc -cubin -rdc=true -arch={arch} k.cu && ld -r -b binary k.cubin -o k.o")
+    assert kernels(folder / "k.cubin") == kernels(folder / "k.o") == {("_Z1kv", "n")}
+
+
 def test_templates_and_fragments_are_no_kernels(folder):
     header = r".version 8.0\n.target sm_80\n.address_size 64\n"
     texts = [

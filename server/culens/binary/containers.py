@@ -134,12 +134,14 @@ class Finder:
     def _unknown(self, region: Region, head: bytes, place: Place) -> None:
         if is_wiped(region, head, place.name):
             self._report(place, "it is corrupted: a part of it is zeroed or cut off" if head else "it is empty")
-        if head.startswith(_BITCODE) and region.find(hosts.REGISTRATION, 0) >= 0:
-            self._report(place, _NO_DEVICE_CODE)
+        before = len(place.images)
         payload = embedded.payload_of_script(region) if head.startswith(b"#!") else None
         if payload:
             self._search(region.part(0, payload), place)
         self._appended(region, payload or 0, place)
+        # clang -flto keeps the fatbin in a stream of bits, where it seldom starts on a byte.
+        if head.startswith(_BITCODE) and len(place.images) == before and region.find(hosts.REGISTRATION, 0) >= 0:
+            self._report(place, _NO_DEVICE_CODE)
 
     def _appended(self, region: Region, start: int, place: Place) -> None:
         """What follows the known part of a file: an installer has its goods there."""

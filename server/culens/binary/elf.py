@@ -11,7 +11,9 @@ from culens.binary.model import BinaryError
 MAGIC = b"\x7fELF"
 MACHINE_CUDA = 190
 PROGBITS, SYMTAB, STRTAB, RELA, NOBITS, REL, DYNSYM = 1, 2, 3, 4, 8, 9, 11
-_IS_CODE = bytes(1 if flags & 4 else 0 for flags in range(256))
+_VENDOR_TYPES = 0x70000000
+_ALLOCATED, EXECUTABLE = 2, 4
+_IS_CODE = bytes(1 if flags & EXECUTABLE else 0 for flags in range(256))
 _SECTION = struct.Struct("<IIQQQQIIQ8x")
 
 
@@ -25,6 +27,11 @@ class Section(NamedTuple):
     link: int
     info: int
     alignment: int
+
+    @property
+    def is_stored(self) -> bool:
+        """Before the device link, shared and global memory have types of NVIDIA's own, and no bytes either."""
+        return self.type != NOBITS and not (self.type > _VENDOR_TYPES and self.flags & _ALLOCATED)
 
 
 class Elf:
@@ -45,7 +52,7 @@ class Elf:
         words = array("I", self.table)
         self._name_offsets, self._types, self._infos = words[0::16], words[1::16], words[11::16]
         self.names = self.data(self.section(names))
-        if not self.name(self.section(names)):
+        if not self.name(self.section(names)).endswith(b"strtab"):
             raise BinaryError("it is corrupted: its sections have no names")
 
     def __len__(self) -> int:
@@ -75,7 +82,7 @@ class Elf:
     def extent(self) -> int:
         """The size of a cubin, which nothing states."""
         segments_at, segments = struct.unpack_from("<Q16xH", self.header, 32)
-        stored = (section for section in map(self.section, range(len(self))) if section.type in (PROGBITS, STRTAB))
+        stored = (section for section in map(self.section, range(len(self))) if section.is_stored)
         ends = (section.offset + section.size for section in stored)
         return max(self.table_at + len(self.table), segments_at + segments * 56, *ends)
 
@@ -84,8 +91,8 @@ class Elf:
         return {index for index in executable if self._types[index] == PROGBITS}
 
     def has_holes(self) -> bool:
-        """Whether a section but the first has no type."""
-        return self._types.count(0) > 1
+        """Whether a section but the first has no type, or no name."""
+        return self._types.count(0) > 1 or not all(map(self.names.__getitem__, self._name_offsets[1:]))
 
     def first_of_type(self, kind: int) -> Section | None:
         return self.section(self._types.index(kind)) if kind in self._types else None

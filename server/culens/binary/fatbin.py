@@ -69,6 +69,8 @@ def container(region: Region, start: int) -> tuple[int, list[Image], str]:
     """Its end, its images, and what it holds that cannot be read."""
     (size,) = struct.unpack("<Q", region.read(start + 8, 8))
     entries = region.part(start + _CONTAINER_BYTES, size)
+    if not size and has_first_entry(region, start):
+        raise BinaryError(_CORRUPTED)
     images, problem, at = [], "", 0
     while at < size:
         header = _header(entries, at)

@@ -25,7 +25,7 @@ _CONSTRUCTOR = b"__sti____cudaRegisterAll"
 """nvcc writes it for each source. Unlike `__cudaRegisterFatBinary`, it does not come with the CUDA runtime."""
 REGISTRATION = b"__cudaRegisterFatBinary"
 _LEAST_PADDING = 128
-_ELF_OBJECT, _ELF_EXECUTABLE_SECTION = 1, 4
+_ELF_OBJECT = 1
 _ELF_TABLES = (elf.SYMTAB, elf.STRTAB, elf.RELA, elf.REL, elf.DYNSYM)
 
 
@@ -95,7 +95,9 @@ def of_elf(file: Region) -> Host:
     sections, is_debug_file, registers_in_lto = _Sections(file), False, False
     sections.add(_SKIPPED, table.table_at, len(table.table))
     for section in map(table.section, range(1, len(table))):
-        name = b"" if section.flags & _ELF_EXECUTABLE_SECTION else table.name(section)
+        name = b"" if section.flags & elf.EXECUTABLE else table.name(section)
+        if section.size and not table.names[section.name_at]:
+            raise BinaryError("it is corrupted: a section has no name")
         if section.type == elf.NOBITS:
             is_debug_file |= _role(name) in (_FATBIN, _RELOCATABLE, _WRAPPER)
             continue

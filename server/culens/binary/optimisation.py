@@ -18,6 +18,8 @@ _DEBUG_FRAME = b"\x08\xff\x81\x80\x28\x07"
 """With -g, its first rules are followed by one that leaves a register undefined."""
 _OPTIMISED_FRAME = b"\x08\xff\x81\x80\x28\x08"
 _FIRST_RULES_BYTES = 40
+_ADDRESS_AT = 20
+"""Where the entry that follows the common one names the function."""
 
 
 def turns_optimiser_off(ptxas_options: bytes) -> bool:
@@ -51,6 +53,8 @@ def _with_optimised_frame(elf: Elf, frames: bytes) -> set[int]:
     found = set()
     for offset, symbol in elf.relocations(index) if index else ():
         start = frames.rfind(_FRAME_START, 0, offset)
-        if start >= 0 and _OPTIMISED_FRAME in frames[start : start + _FIRST_RULES_BYTES]:
+        length = int.from_bytes(frames[start - 8 : start], "little")
+        is_its_own = start >= 0 and offset <= start + length + _ADDRESS_AT
+        if is_its_own and _OPTIMISED_FRAME in frames[start : start + _FIRST_RULES_BYTES]:
             found.add(symbol)
     return found

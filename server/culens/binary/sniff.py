@@ -45,7 +45,8 @@ _BIG_OBJECT = b"\xc7\xa1\xba\xd1"
 """Tells /bigobj from the stubs of an import library, and from /GL."""
 _TAR_CHECKSUM = lazy(rb" *([0-7]{1,7})[\0 ]")
 _PTX_GAP = rb"(?:\s|//[^\n]*+|/\*.*?\*/)*+"
-PTX_HEADER = rb"\.version\s+\d+\.\d+" + _PTX_GAP + rb"\.target\s"
+PTX_HEADER = rb"\.version\s+\d+\.\d+\s*+(?:(?://[^\n]{0,200}+|/\*.{0,200}?\*/)\s*+){0,4}+\.target\s"
+"""The comments within it are bounded, so that a search for it takes linear time."""
 _PTX = lazy(_PTX_GAP + PTX_HEADER, re.S)
 _ONLY_COMMENTS = lazy(_PTX_GAP + rb"(?:\Z|/\*|/\Z|\.)", re.S)
 

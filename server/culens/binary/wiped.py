@@ -13,7 +13,7 @@ _BINARY_NAME = lazy(
 )
 _STARTS = (*(signature[:4] for signature in SIGNATURES), b"MZ", b"\x64\x86", b"\x64\xaa")
 _IMPORT_STUB = b"\0\0\xff\xff"
-_WRAPPER_SECTION = b"\0.nvFatBinSegment\0"
+_WRAPPER_SECTION = b".nvFatBinSegment\0"
 
 
 def is_wiped(region: Region, head: bytes, name: str) -> bool:
