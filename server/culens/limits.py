@@ -114,8 +114,6 @@ SPLIT_EXPRESSION_PIECES = 20
 """Pieces of a split generator expression that are searched for a debug flag."""
 OPTIONS_FILES = 20
 """Uses of `--options-file` in one command."""
-LAUNCHER_WORDS = 8
-"""Words of a recorded command in which the compiler is sought."""
 DEPENDENCY_LOG_BYTES = 512 * _MB
 """How much of `.ninja_deps` is read."""
 COMMANDS_IN_COMMENTS = 100

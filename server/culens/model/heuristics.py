@@ -140,6 +140,12 @@ def is_a_script(file_name: str) -> bool:
     return _SCRIPT.fullmatch(file_name) is not None
 
 
+def compiles_cxx_with_nvcc(script: Source) -> bool:
+    """Whether a script that stands in for the compiler has nvcc treat C++ sources as CUDA."""
+    code = re.sub(r"(?m)^\s*#.*", "", script.text)
+    return "nvcc" in code.lower() and re.search(r"-x[ =]?cu\b", code) is not None
+
+
 def speaks_of_cuda_compiles(source: Source) -> bool:
     return _CALLS_NVCC.search(source.text) is not None
 

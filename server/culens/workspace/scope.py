@@ -157,6 +157,6 @@ class _Compiles:
         if gap.project:
             return gap.project in self.predicted
         tree = next((tree for tree in trees(self.snapshot) if is_under(gap.span.path, tree.folder)), None)
-        if tree and not gap.sources:
+        if tree and (tree.folder != tree.source_dir or gap in tree.records(self.snapshot).gaps):
             return tree in self.trees
         return not (gap.sources and self._is_configured(gap.span.path))

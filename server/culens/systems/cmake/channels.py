@@ -27,6 +27,7 @@ class Kind(StrEnum):
 
     NATIVE = "the CUDA language"
     FINDCUDA = "FindCUDA"
+    WRAPPED = "a C++ compiler or launcher that calls nvcc"
     CUSTOM = "a custom command"
     UNEXPLAINED = "only a build tree knows of it"
 
@@ -36,7 +37,7 @@ def route_of(via: str) -> Route:
 
 
 def flags_variable(kind: Kind, config: str = "") -> str:
-    base = "CUDA_NVCC_FLAGS" if kind is Kind.FINDCUDA else "CMAKE_CUDA_FLAGS"
+    base = {Kind.FINDCUDA: "CUDA_NVCC_FLAGS", Kind.WRAPPED: "CMAKE_CXX_FLAGS"}.get(kind, "CMAKE_CUDA_FLAGS")
     return f"{base}_{config.upper()}" if config else base
 
 

@@ -239,6 +239,9 @@ class Evaluation:
         self.packages: set[str] = set()
         self.compiler = "nvcc"
         self.compiler_arguments = ""
+        self.cxx_wraps_nvcc = False
+        """The C++ compiler is a script around nvcc, which compiles C++ sources as CUDA."""
+        self.global_properties: Properties = {}
         self.toolkit = variant.toolkit
         self.minimum: Version = ()
         """The version in the top `cmake_minimum_required`."""

@@ -37,7 +37,17 @@ def of_project(snapshot: Snapshot, root: str) -> tuple[Gap, ...]:
     if variants.uses_cuda(first) or (not first.complete and not roots(snapshot)[root]):
         gaps += presets(snapshot, root).gaps
         gaps += _of_builds(snapshot, root)
+    elif "Kokkos" in first.evaluation.packages and not request(snapshot, root).trees:
+        gaps += _of_an_installed_kokkos(first)
     return tuple(gaps)
+
+
+def _of_an_installed_kokkos(first: CMakeBuild) -> Iterator[Gap]:
+    """It brings its own launcher, which sends the C++ sources of its users to nvcc."""
+    users = [target for target in first.sources if "Kokkos::" in target.get("LINK_LIBRARIES")]
+    if sources := tuple(path for target in users for path in first.sources[target].get("CXX", ())):
+        message = f"If Kokkos was built for CUDA, nvcc compiles {_named(sources)}, with flags from Kokkos. {_CONFIGURE}"
+        yield Gap(users[0].site.outermost.name_span, message, sources=sources)
 
 
 def of_vendored_projects(snapshot: Snapshot) -> Iterator[Gap]:
@@ -134,7 +144,7 @@ def _what_the_rest_does(snapshot: Snapshot, root: str, own: CMakeBuild, compiles
 
 
 def _named(sources: Sequence[str]) -> str:
-    return listing(map(os.path.basename, sources)) if len(sources) < 3 else counted(len(sources), "CUDA source")
+    return listing(map(os.path.basename, sources)) if len(sources) < 3 else counted(len(sources), "source")
 
 
 def _of_compile(own: CMakeBuild, compile: CMakeCompile) -> Gap:

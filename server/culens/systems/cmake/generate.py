@@ -11,13 +11,14 @@ from culens.systems.cmake.commands.findcuda import OBJECT_SUFFIX
 from culens.systems.cmake.compiles import CMakeBuild, CMakeCompile, Groundwork
 from culens.systems.cmake.conditions import is_true
 from culens.systems.cmake.evaluation import Evaluation, FindCudaCall, NvccCall, Site, Target
-from culens.systems.cmake.sources import GENERATED, UNKNOWN, Sources, by_language, may_vary
+from culens.systems.cmake.sources import GENERATED, UNKNOWN, WRAPPED, Sources, by_language, may_vary
 from culens.systems.cmake.targetflags import Detail, GatheredFlags, TargetFlags
 from culens.systems.cmake.uncertain import is_certain, readable
 from culens.systems.cmake.usage import links_vary
 from culens.text.paths import is_under
 from culens.text.source import Source
 from culens.toolchain.command_line import UNKNOWN_FLAGS, CommandLine, Flag, options_and_sources, with_environment_flags
+from culens.toolchain.launchers import as_nvcc_flags
 from culens.toolchain.options_files import with_options_files
 
 _NO_FLAGS = GatheredFlags(())
@@ -73,6 +74,8 @@ def generate(
 def cuda_enabled_at(compile: CMakeCompile) -> Site:
     """Where the CUDA support that makes a compile comes into the project."""
     evaluation = compile.evaluation
+    if compile.kind is Kind.WRAPPED:
+        return evaluation.languages.get("CXX") or compile.site
     site = evaluation.findcuda if compile.kind is Kind.FINDCUDA else evaluation.languages.get("CUDA")
     return site or compile.site
 
@@ -96,6 +99,9 @@ class Generator:
         if "CUDA" in self.evaluation.languages:
             for target, sources in self.sources.items():
                 yield from self._of_target(target, sources)
+        for target, sources in self.sources.items():
+            if WRAPPED in sources:
+                yield from self._of_wrapped(target, sources[WRAPPED])
         holders = {path: target for target, sources in self.sources.items() for path in sources.get(GENERATED, ())}
         for call in self.evaluation.findcuda_calls:
             yield self._of_findcuda(call, holders)
@@ -165,6 +171,19 @@ class Generator:
         for own, paths in groups.items():
             gathered = GatheredFlags(shared.flags + own.flags + separable, shared.broken or own.broken)
             yield self._compile(target.site, target, paths, gathered, Kind.NATIVE)
+
+    def _of_wrapped(self, target: Target, paths: Sequence[str]) -> Iterator[CMakeCompile]:
+        shared, per_source = self.flags.of_target(target, "CXX"), target.site.directory.source_properties
+        self.flags.hold(self.flags.usage.entries(target, OPTIONS))
+        variables = target.site.directory.variables
+        self.flags.hold(value for name, value in variables.items() if name.startswith("CMAKE_CXX_FLAGS"))
+        groups: dict[GatheredFlags, list[str]] = {}
+        for path in paths:
+            own = self.flags.of_source(target, per_source[path], "CXX") if path in per_source else _NO_FLAGS
+            groups.setdefault(own, []).append(path)
+        for own, group in groups.items():
+            gathered = GatheredFlags(tuple(as_nvcc_flags((*shared.flags, *own.flags))), shared.broken or own.broken)
+            yield self._compile(target.site, target, group, gathered, Kind.WRAPPED)
 
     def _of_findcuda(self, call: FindCudaCall, holders: dict[str, Target]) -> CMakeCompile:
         """`holders` has the target that lists each object that FindCUDA makes."""

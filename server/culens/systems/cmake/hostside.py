@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from culens.model.compile import HostUse
 from culens.systems.cmake.compiles import CMakeBuild
 from culens.systems.cmake.evaluation import Directory, Evaluation, Target
-from culens.systems.cmake.sources import GENERATED, Sources
+from culens.systems.cmake.sources import GENERATED, WRAPPED, Sources
 from culens.systems.cmake.targetflags import TargetFlags
 from culens.text.pattern import lazy
 from culens.text.traced import marks_of
@@ -35,7 +35,7 @@ def host_uses(build: CMakeBuild) -> Iterator[HostUse]:
         directory = target.site.directory
         if host_takes_nvcc_options(evaluation, directory):
             continue
-        if target.kind in LINKER_VARIABLES:
+        if target.kind in LINKER_VARIABLES and WRAPPED not in sources:
             for flag in _device_flags(link_flags(target_flags, target, sources)):
                 yield HostUse(build, target.name, flag, "host link", is_link=True)
         for language, compiler in _COMPILERS.items():
@@ -49,7 +49,10 @@ def host_uses(build: CMakeBuild) -> Iterator[HostUse]:
 
 def host_takes_nvcc_options(evaluation: Evaluation, directory: Directory) -> bool:
     compiler = evaluation.final(directory, "CMAKE_CXX_COMPILER")
-    return "Kokkos" in evaluation.packages or _UNDERSTANDS_THEM.search(compiler) is not None
+    launcher = " ".join(evaluation.global_properties.get("RULE_LAUNCH_COMPILE", ()))
+    if evaluation.cxx_wraps_nvcc or "Kokkos" in evaluation.packages:
+        return True
+    return _UNDERSTANDS_THEM.search(compiler + launcher) is not None
 
 
 def _device_flags(flags: list[Flag]) -> Iterator[Flag]:

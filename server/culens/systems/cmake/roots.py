@@ -7,8 +7,9 @@ from types import MappingProxyType
 from culens.discovery.layout import layout
 from culens.discovery.ownership import is_left_to_its_vendor
 from culens.queries.snapshot import Snapshot, query
-from culens.systems.cmake.builds import is_same_folder
+from culens.systems.cmake.builds import is_same_folder, request
 from culens.systems.cmake.file_names import LISTS_NAME, PRESET_NAMES
+from culens.systems.cmake.presets import presets
 from culens.systems.cmake.syntax import has_cmake_name, parse
 from culens.systems.cmake.trees import trees
 from culens.systems.cmake.variants import first_build
@@ -16,7 +17,7 @@ from culens.text.paths import is_code, is_under
 from culens.text.pattern import lazy
 from culens.text.source import Source
 
-_MENTIONS_CUDA = lazy(r"CUDA|cuda|Cuda|NVCC|nvcc|\.cu\b")
+_MENTIONS_CUDA = lazy(r"CUDA|cuda|Cuda|NVCC|nvcc|Kokkos|\.cu\b")
 
 
 def roots(snapshot: Snapshot) -> Mapping[str, bool]:
@@ -139,4 +140,8 @@ class _Finder:
             for source in map(snapshot.files.read, cmake_files(snapshot, folder))
         ):
             return True
-        return any(path.endswith(".cu") and is_under(path, folder) for path in layout(snapshot).code)
+        if any(path.endswith(".cu") and is_under(path, folder) for path in layout(snapshot).code):
+            return True
+        given = request(snapshot, folder)  # the compiler may be a wrapper around nvcc
+        variants = (given.variant, *given.trees, *presets(snapshot, folder).usable)
+        return any("nvcc" in value for variant in variants for _, value in variant.defines)

@@ -7,11 +7,14 @@ from culens.systems.cmake.conditions import is_true
 from culens.systems.cmake.evaluation import Target
 from culens.systems.cmake.targetflags import TargetFlags
 from culens.systems.cmake.uncertain import has_unknown, readable
+from culens.toolchain.launchers import launches_nvcc
 
 UNKNOWN = "unknown"
 """Stands for the language of a source that may be CUDA, and whose name is not known."""
 GENERATED = "generated"
 """The same for an object that FindCUDA makes."""
+WRAPPED = "wrapped"
+"""The same for a C++ source that a wrapper hands to nvcc as CUDA."""
 _LANGUAGES = {"cu": "CUDA", "c": "C"} | dict.fromkeys(("cpp", "cc", "cxx", "c++", "C", "CPP"), "CXX")
 
 
@@ -42,5 +45,20 @@ def by_language(target: Target, flags: TargetFlags) -> Sources:
                 if is_true(readable("".join(properties.get("HEADER_FILE_ONLY", ())))):
                     continue
             found.setdefault(language or "", {})[path] = None
+    if "CXX" in found and _is_launched_through_nvcc(target, flags):
+        found[WRAPPED] = found.pop("CXX")
     wrapped = {path.removesuffix(OBJECT_SUFFIX) for path in found.get(GENERATED, ())}
     return {language: [path for path in paths if path not in wrapped] for language, paths in found.items()}
+
+
+def _is_launched_through_nvcc(target: Target, flags: TargetFlags) -> bool:
+    evaluation, directory = flags.evaluation, target.site.directory
+    if evaluation.cxx_wraps_nvcc:
+        return True
+    scopes = (target.properties, directory.properties, evaluation.global_properties)
+    launchers = [entry for scope in scopes for entry in scope.get("RULE_LAUNCH_COMPILE", ())]
+    launchers += target.properties.get("CXX_COMPILER_LAUNCHER", ())
+    if not launchers:
+        return False
+    definitions = (flag.text for flag in flags.definitions(target, "CXX"))
+    return launches_nvcc(readable(" ".join(launchers)).replace(";", " ").split(), definitions)

@@ -68,7 +68,7 @@ class State:
         self.command = NO_COMMAND
         self.callers: tuple[Command, ...] = ()
         self.policies = Policies()
-        self.global_properties: Properties = {}
+        self.global_properties = result.global_properties
         self.unsettled: dict[str, str] = {}
         """Variables that outside code may have set."""
         self.package_prefixes: tuple[str, ...] = ()

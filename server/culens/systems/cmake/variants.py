@@ -135,14 +135,23 @@ def _presets_by_bearing(snapshot: Snapshot, root: str) -> tuple[list[Variant], l
         return [], []
     switches = {name for name, _ in _switches(snapshot, root)[: limits.SWITCHES]}
     toolkit = request(snapshot, root).variant.toolkit
-    with_flags, plain = [], []
+    with_flags, plain, is_off = [], [], not first_build(snapshot, root).compiles
     for variant in presets(snapshot, root).usable:
         settings = (*variant.defines, *variant.environment)
         if variant.multi_config or any(name in switches or has_watched(value) for name, value in settings):
             with_flags.append(variant._replace(toolkit=toolkit))
-        elif any(name.startswith(_SETS_UP_CUDA) for name, _ in settings):
+        elif any(name.startswith(_SETS_UP_CUDA) for name, _ in settings) or (is_off and _names_cuda(variant)):
             plain.append(variant._replace(toolkit=toolkit))
     return with_flags, plain
+
+
+def _has_cuda_presets(snapshot: Snapshot, root: str) -> bool:
+    """A preset may be all that turns CUDA on."""
+    return any(_names_cuda(variant) for variant in presets(snapshot, root).usable)
+
+
+def _names_cuda(preset: Variant) -> bool:
+    return any(heuristics.sounds_like_cuda(f"{name}={value}") for name, value in preset.defines)
 
 
 class Budget:
@@ -178,7 +187,7 @@ class AllBuilds(NamedTuple):
 def all_builds(snapshot: Snapshot, root: str) -> AllBuilds:
     first, asked, budget = first_build(snapshot, root), request(snapshot, root), Budget()
     builds, left_out = budget.charge(baseline_builds(snapshot, root)), []
-    if not first.evaluation.out_of_steps and (uses_cuda(first) or asked.trees):
+    if not first.evaluation.out_of_steps and (uses_cuda(first) or asked.trees or _has_cuda_presets(snapshot, root)):
         with_flags, plain = _presets_by_bearing(snapshot, root)
         judged_configs = configurations(snapshot, root)
         if more := [

@@ -2,15 +2,17 @@
 
 import os
 from collections.abc import Iterable
+from itertools import dropwhile
 from typing import NamedTuple
 
-from culens import limits
 from culens.model.compile import Compile
 from culens.model.gap import Gap
 from culens.model.variant import Origin, Variant
 from culens.queries.files import Files
+from culens.text.paths import is_code
 from culens.text.source import Span
 from culens.toolchain.command_line import CommandLine, Flag, compiler_named, options_and_sources
+from culens.toolchain.launchers import as_nvcc_flags, is_nvcc_wrapper, launches_nvcc
 from culens.toolchain.meaning import Device
 from culens.toolchain.options_files import with_options_files
 from culens.toolchain.toolkit import Version
@@ -25,16 +27,29 @@ class ParsedCommand(NamedTuple):
 
 
 def parse_command(words: list[str], folder: str, files: Files, toolkit: Version) -> ParsedCommand | None:
-    """None unless it compiles CUDA. A launcher such as ccache may stand before the compiler."""
-    at = next((at for at, word in enumerate(words[: limits.LAUNCHER_WORDS]) if compiler_named(word)), None)
+    """None unless it compiles CUDA. Launchers such as ccache may stand before the compiler."""
+    at = next((at for at, word in enumerate(words) if _is_a_cuda_compiler(word, words[at - 1] if at else "")), None)
     if at is None:
         return None
     given = [Flag.of(word) for word in words[at + 1 :]]
+    if is_nvcc_wrapper(words[at]):
+        if not launches_nvcc(words[: at + 1], words):
+            return None
+        # A launcher is also given the compilers that it stands in for.
+        arguments = dropwhile(lambda flag: not flag.text.startswith("-") and not is_code(flag.text), given)
+        given = [Flag("-x"), Flag("cu"), *as_nvcc_flags(arguments)]
     given = with_options_files(given, lambda name: files.read(os.path.normpath(os.path.join(folder, name))))
     flags, sources, output = options_and_sources(given)
     if not sources:
         return None
     return ParsedCommand(CommandLine(flags, compiler_named(words[at]) or "nvcc", toolkit), sources, output)
+
+
+def _is_a_cuda_compiler(word: str, before: str) -> bool:
+    """As a program, and not as the value of an option of another compiler."""
+    if word.startswith("-") or before in ("-o", "-I", "-L", "-isystem", "-include", "-MT", "-MF", "-c"):
+        return False
+    return bool(compiler_named(word)) or is_nvcc_wrapper(word)
 
 
 def recorded_compile(source: str, line: CommandLine, output: str, config: str, project: str = "") -> Compile:

@@ -25,7 +25,8 @@ def _mark_cuda_flags(source: Source, start: int, end: int) -> str:
 
 
 def read_database(source: Source, files: Files, config: str = "", toolkit: Version = ()) -> list[Compile]:
-    if ".cu" not in source.text and source.text.rstrip().endswith("]"):
+    may_hold_cuda = any(text in source.text for text in (".cu", "nvcc", "-x cu", "-xcu"))
+    if not may_hold_cuda and source.text.rstrip().endswith("]"):
         return []
     from culens.text import jsontext
 

@@ -8,8 +8,9 @@ from culens.systems.cmake.buildtree.records import OBJECT, SOURCE, RecordReader
 from culens.text.pattern import lazy
 from culens.toolchain.shell import split_recorded
 
-_COMPILE = lazy(r'^\t(?:cd (?:/d )?("[^"]*"|\S+) && )?(.*\$\(CUDA_FLAGS\).*)', re.M)
+_COMPILE = lazy(r'^\t(?:cd (?:/d )?("[^"]*"|\S+) && )?(.*\$\((CUDA|CXX)_FLAGS\).*)', re.M)
 _FILES = lazy(r'(.*?)(?: -MD -MT .*? -MF (?:"[^"]*"|\S+))?( -x cu.*? -d?c) ("[^"]*"|\S+) -o ("[^"]*"|\S+)')
+_CXX_FILES = lazy(r'(.*?)(?: -MD -MT .*? -MF (?:"[^"]*"|\S+))? -o ("[^"]*"|\S+) -c ("[^"]*"|\S+)')
 _SCRIPT = lazy(r".*_generated_.*\.(?:o|obj|ptx|cubin|fatbin)(?:\.(\w+))?\.cmake")
 
 
@@ -18,15 +19,36 @@ def target_folders(reader: RecordReader) -> list[str]:
 
 
 def read_makefiles(reader: RecordReader, config: str) -> None:
-    for folder in target_folders(reader):
-        variables = dict(re.findall(r"^(CUDA_\w+) = ?(.*)", reader.text(folder, "flags.make"), re.M))
+    folders = target_folders(reader)
+    if not folders:
+        reader.note_problem("it is missing, unreadable or empty", "CMakeFiles", "TargetDirectories.txt")
+    # Built-in targets such as `install` have a folder in the list, and no files there.
+    with_rules = set(re.findall(r"([^/\\\s]+\.dir)[/\\]build\.make", reader.text("CMakeFiles", "Makefile2")))
+    for folder in folders:
         where = os.path.dirname(os.path.dirname(folder))
-        for _, command in _COMPILE.findall(reader.text(folder, "build.make")) if variables else ():
-            if match := _FILES.match(command):
-                head = re.sub(r"\$\((\w+)\)", lambda m, known=variables: known.get(m[1], ""), match[1] + match[2])
-                source, output = (reader.path(split_recorded(name)[0], where) for name in match.group(3, 4))
-                reader.add_compile(f"{head} {SOURCE} -o {OBJECT}", where, source, output, config)
+        if os.path.basename(folder) in with_rules or reader.files.exists(folder):
+            _read_compiles(reader, folder, where, config)
         _read_link(reader, folder, where, config)
+
+
+def _read_compiles(reader: RecordReader, folder: str, where: str, config: str) -> None:
+    rules = reader.whole_text(r"\.PHONY ?: .*/depend\s*$", folder, "build.make")
+    reads_cxx = reader.may_be_wrapped(rules)
+    if "$(CUDA_FLAGS)" not in rules and not reads_cxx:
+        return
+    variables = dict(re.findall(r"^((?:CUDA|CXX)_\w+) = ?(.*)\n", reader.text(folder, "flags.make"), re.M))
+    for _, command, language in _COMPILE.findall(rules):
+        if language == "CUDA" and (match := _FILES.match(command)):
+            head, source, output = match[1] + match[2], match[3], match[4]
+        elif language == "CXX" and reads_cxx and (match := _CXX_FILES.match(command)):
+            head, source, output = match[1], match[3], match[2]
+        else:
+            continue
+        if f"{language}_FLAGS" not in variables:
+            reader.note_problem("it is missing, unreadable, cut off or damaged", folder, "flags.make")
+        head = re.sub(r"\$\((\w+)\)", lambda reference: variables.get(reference[1], ""), head)
+        source, output = (reader.path(split_recorded(name)[0], where) for name in (source, output))
+        reader.add_compile(f"{head} {SOURCE} -o {OBJECT}", where, source, output, config, language == "CUDA")
 
 
 def _read_link(reader: RecordReader, folder: str, where: str, config: str) -> None:

@@ -7,7 +7,7 @@ from culens.model.tree import Link
 from culens.systems.cmake.buildtree.records import OBJECT, SOURCE, RecordReader
 from culens.text.pattern import lazy
 
-_RULE = lazy(r"^rule (CUDA_COMPILER__\S+)\n(?:  .*\n)*?  command = (.*)", re.M)
+_RULE = lazy(r"^rule ((?:CUDA|CXX)_COMPILER__\S+)\n(?:  .*\n)*?  command = (.*)", re.M)
 _BUILD = lazy(r"^build ((?:[^$:\n]|\$.)++): (\w+?_(?:COMPILER|LINKER))(__\S+)(.*)((?:\n  .*)*)", re.M)
 _PATH = lazy(r"(?:[^$ \n]|\$.)++")
 _REFERENCE = lazy(r"\$\{(\w+)\}|\$(\w+)|\$(.)")
@@ -20,9 +20,14 @@ def _expand(text: str, variables: dict[str, str]) -> str:
 
 def read_ninja(reader: RecordReader, name: str, config: str) -> None:
     rules = dict(_RULE.findall(reader.text("CMakeFiles", "rules.ninja")))
-    for outputs, kind, rule, inputs, settings in _BUILD.findall(reader.text(name)):
-        if kind.endswith("_COMPILER") and kind != "CUDA_COMPILER":
+    text = reader.whole_text(r"\n(?:default |include |build help: |build clean\S*: ).*\s*$", name)
+    reads_cxx = reader.may_be_wrapped(text, *(command for rule, command in rules.items() if rule.startswith("CXX")))
+    for outputs, kind, rule, inputs, settings in _BUILD.findall(text):
+        is_cuda = kind == "CUDA_COMPILER"
+        if kind.endswith("_COMPILER") and not is_cuda and not (kind == "CXX_COMPILER" and reads_cxx):
             continue
+        if is_cuda and kind + rule not in rules:
+            reader.note_problem("it lacks the rules for CUDA sources", "CMakeFiles", "rules.ninja")
         made, used = (
             [reader.path(_expand(path, {})) for path in _PATH.findall(text.partition("||")[0]) if path != "|"]
             for text in (outputs, inputs)
@@ -32,7 +37,7 @@ def read_ninja(reader: RecordReader, name: str, config: str) -> None:
         elif made and used and kind + rule in rules:
             variables = {key: _expand(value, {}) for key, value in re.findall(r"\n  (\w+) = (.*)", settings)}
             variables |= {"in": SOURCE, "out": OBJECT, "DEP_FILE": OBJECT}
-            reader.add_compile(_expand(rules[kind + rule], variables), reader.folder, used[0], made[0], config)
+            reader.add_compile(_expand(rules[kind + rule], variables), reader.folder, used[0], made[0], config, is_cuda)
 
 
 class DependencyLog:

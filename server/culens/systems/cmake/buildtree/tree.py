@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from culens import limits
 from culens.errors import InputError
+from culens.model import heuristics
 from culens.model.compile import Compile
+from culens.model.gap import Gap
 from culens.model.tree import BuildTree, Records
 from culens.model.variant import Origin, Variant
 from culens.queries.files import Files
@@ -18,8 +20,11 @@ from culens.systems.cmake.buildtree import makefiles, ninja
 from culens.systems.cmake.buildtree.records import RecordReader
 from culens.systems.cmake.file_names import CACHE_NAME, LISTS_NAME
 from culens.systems.cmake.presets import is_multi_config
+from culens.systems.recorded.commands import gaps_in_commands
 from culens.systems.recorded.database import DATABASE_NAME, read_database
 from culens.text.pattern import lazy
+from culens.text.source import Span
+from culens.toolchain.command_line import compiler_named
 from culens.toolchain.toolkit import Version, parse_version
 from culens.toolchain.words import literal
 
@@ -39,6 +44,8 @@ class CMakeTree(BuildTree):
     toolkit: Version
     moves: Sequence[tuple[str, str]]
     """Recorded folders and where they are now, if the tree was made in a container or has been moved."""
+    aliases: Mapping[str, str]
+    """The usual name for each compiler whose own name does not tell what it is."""
 
     def variant(self, name: str) -> Variant:
         return Variant(
@@ -53,7 +60,7 @@ class CMakeTree(BuildTree):
         )
 
     def reader(self, files: Files) -> RecordReader:
-        return RecordReader(self.folder, files, self.toolkit, self.moves)
+        return RecordReader(self.folder, files, self.toolkit, self.moves, self.aliases)
 
     def records(self, snapshot: Snapshot) -> Records:
         return _records(snapshot, self.folder)
@@ -101,6 +108,7 @@ def read_tree(snapshot: Snapshot, folder: str) -> CMakeTree:
         generator=generator,
         toolkit=_toolkit(files, folder, cache),
         moves=tuple(moves),
+        aliases=MappingProxyType(_aliases(files, folder, cache)),
     )
 
 
@@ -115,10 +123,27 @@ def _read_cache(files: Files, folder: str) -> dict[str, str]:
     return cache
 
 
-def _toolkit(files: Files, folder: str, cache: Mapping[str, str]) -> Version:
+def _detected(files: Files, folder: str, cache: Mapping[str, str], language: str) -> str:
+    """What CMake found out about a compiler."""
     version = ".".join(cache.get(f"CMAKE_CACHE_{part}_VERSION", "") for part in ("MAJOR", "MINOR", "PATCH"))
-    source = files.saved(os.path.join(folder, "CMakeFiles", version, "CMakeCUDACompiler.cmake"))
-    detected = source.text if source else ""
+    source = files.saved(os.path.join(folder, "CMakeFiles", version, f"CMake{language}Compiler.cmake"))
+    return source.text if source else ""
+
+
+def _aliases(files: Files, folder: str, cache: Mapping[str, str]) -> dict[str, str]:
+    aliases = {}
+    detected = _detected(files, folder, cache, "CUDA")
+    if (named := re.search(r'set\(CMAKE_CUDA_COMPILER "(.+)"', detected)) and not compiler_named(named[1]):
+        aliases[named[1]] = "clang" if '"Clang"' in detected else "nvcc"
+    if named := re.search(r'set\(CMAKE_CXX_COMPILER "(.+)"', _detected(files, folder, cache, "CXX")):
+        script = files.saved(named[1]) if files.head(named[1], 2) == b"#!" else None
+        if script and heuristics.compiles_cxx_with_nvcc(script):
+            aliases[named[1]] = "nvcc_wrapper"
+    return aliases
+
+
+def _toolkit(files: Files, folder: str, cache: Mapping[str, str]) -> Version:
+    detected = _detected(files, folder, cache, "CUDA")
     if '"Clang"' in detected:
         return ()
     match = re.search(r'set\(CMAKE_CUDA_COMPILER_(?:TOOLKIT_)?VERSION "([\d.]+)"', detected)
@@ -142,7 +167,10 @@ def _records(snapshot: Snapshot, folder: str) -> Records:
     if not compiles and (database := snapshot.files.saved(os.path.join(folder, DATABASE_NAME))):
         with suppress(InputError):  # the text still answers; the file is reported where it is checked on its own
             compiles = read_database(database, snapshot.files, tree.configs[0], tree.toolkit)
-    return Records(compiles=tuple(compiles), links=MappingProxyType(reader.links))
+    gaps = gaps_in_commands(compiles, os.path.join(folder, CACHE_NAME))
+    for path, problem in reader.problems.items():
+        gaps += (Gap(Span.of_file(path), f"This build tree is not read in full: {problem}. Configure it again."),)
+    return Records(compiles=tuple(compiles), links=MappingProxyType(reader.links), gaps=gaps)
 
 
 class _NinjaDependencies(NamedTuple):

@@ -3,6 +3,7 @@
 import os
 import sys
 
+from culens.model import heuristics
 from culens.model.variant import SOME_PATH, SOME_VALUE, Origin
 from culens.systems.cmake.commands.flow import include
 from culens.systems.cmake.commands.keywords import sections
@@ -11,9 +12,11 @@ from culens.systems.cmake.errors import BadArguments, at_least, integer
 from culens.systems.cmake.interpreter import Handler, Interpreter
 from culens.systems.cmake.state import Policies
 from culens.systems.cmake.uncertain import readable
+from culens.text.paths import is_under
 from culens.text.source import Source
 from culens.text.traced import cut, join, split
 from culens.toolchain.command_line import compiler_named
+from culens.toolchain.launchers import is_nvcc_wrapper
 from culens.toolchain.toolkit import default_architecture, dotted, parse_version
 from culens.toolchain.words import literal
 
@@ -186,12 +189,26 @@ def _detect_host_compiler(run: Interpreter, language: str) -> None:
     else:
         identity = _HOST_COMPILER
     run.cache.setdefault(f"CMAKE_{language}_COMPILER", named or ("/usr/bin/cc" if language == "C" else "/usr/bin/c++"))
+    if language == "CXX" and _wraps_nvcc(run, readable(named)):
+        run.result.cxx_wraps_nvcc = True
+        run.choose_toolkit("")
     is_unknown = run.result.variant.on_any_machine
     run.variables[f"CMAKE_{language}_COMPILER_ID"] = run.uncertainty.harmless() if is_unknown else identity
     if identity == "GNU":
         run.variables["CMAKE_COMPILER_IS_GNUCC" if language == "C" else "CMAKE_COMPILER_IS_GNUCXX"] = "1"
     elif identity == "MSVC":
         run.variables.update(MSVC="1", MSVC_VERSION=run.uncertainty.harmless())
+
+
+def _wraps_nvcc(run: Interpreter, compiler: str) -> bool:
+    """By its name; or, for a script of the project's own, by its text."""
+    if is_nvcc_wrapper(compiler):
+        return True
+    path = run.directory.resolve(compiler)
+    if not is_under(path, run.result.root.source_dir) or run.host.files.head(path, 2) != b"#!":
+        return False
+    script = run.host.files.read(path)
+    return script is not None and heuristics.compiles_cxx_with_nvcc(script)
 
 
 def nvcc_path(run: Interpreter) -> str:
