@@ -200,9 +200,12 @@ def test_debug_code_in_a_tree_that_is_not_optimised(folder, monkeypatch, config,
     assert len(messages(folder, "debug-kernel-in-release")) == hints
 
 
-@pytest.mark.parametrize(("variable", "flag"), [("NVCC_APPEND_FLAGS", "-lineinfo"), ("NVCC_PREPEND_FLAGS", "-G")])
-def test_a_flag_that_only_the_environment_has_takes_a_clean_rebuild(folder, monkeypatch, variable, flag):
+def test_a_flag_that_only_the_environment_has_takes_a_clean_rebuild(folder, monkeypatch):
+    variable, flag = "NVCC_APPEND_FLAGS", "-lineinfo"
     folder.cmake("add_library(t kernel.cu other.cu)").build()
+    with monkeypatch.context() as patch:
+        patch.setenv("NVCC_PREPEND_FLAGS", "-G")
+        assert "NVCC_PREPEND_FLAGS has gained -G" in messages(folder, "stale-binary")[0]
     monkeypatch.setenv(variable, "-w")
     assert messages(folder, "stale-binary") == []
     monkeypatch.setenv(variable, f"-w {flag}")
