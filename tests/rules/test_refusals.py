@@ -92,6 +92,15 @@ def test_an_architecture_whose_origin_is_lost_is_reported_once_at_a_target(folde
     assert folder.alarms(ignore=["unsupported-architecture"]) == []
 
 
+def test_a_warning_about_the_same_word_hides_no_error(folder):
+    folder.cmake("""
+        add_library(t kernel.cu host.cpp)
+        target_compile_options(t PRIVATE -lineinfo "$<$<COMPILE_LANGUAGE:CUDA>:-G;-Werror=all-warnings>")
+    """)
+    errors = [finding.rule for finding in folder.findings(config="Debug") if finding.severity == "error"]
+    assert errors == ["debug-overrides-lineinfo"]
+
+
 def test_a_value_that_the_user_has_to_give_is_only_a_hint(folder):
     folder.cmake('string(APPEND CMAKE_CUDA_FLAGS " -arch=sm_${GPU}")\n' + NATIVE)
     assert folder.alarms() == [] and "unsupported-architecture" in folder.rules()

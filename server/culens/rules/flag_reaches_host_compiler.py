@@ -45,9 +45,17 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             if use.flag.span:
                 by_word.setdefault(use.flag.span, []).append(use)
         for word, uses in by_word.items():
-            yield _on_the_hosts_command_line(snapshot, project, word, uses)
+            if any(use.fails for use in uses) or not _fails_for_nvcc(snapshot, project, word):
+                yield _on_the_hosts_command_line(snapshot, project, word, uses)
     for word, option, compiles in search_command_lines(snapshot, _passed_to_the_host):
         yield _through_nvcc(word, option, compiles)
+
+
+def _fails_for_nvcc(snapshot: Snapshot, project: Project, word: Span) -> bool:
+    """A word gets one finding, and a warning must not take the place of the error."""
+    trace = project.traces(snapshot).get(word)
+    lines = {compile.line for compile in trace.compiles} if trace else set()
+    return any(line.words_of(refusal)[:1] == [word] for line in lines for refusal in line.refusals)
 
 
 def _on_the_hosts_command_line(snapshot: Snapshot, project: Project, word: Span, uses: list[HostUse]) -> Finding:

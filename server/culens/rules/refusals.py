@@ -125,7 +125,7 @@ def _origin(snapshot: Snapshot, failure: _Failure) -> str:
     if not flags or not flags[0].via:
         return ""
     word = flags[0].span
-    source = f", from the {snapshot.place(word)}" if word and not os.path.isabs(word.path) else ""
+    source = f" ({snapshot.place(word)})" if word and not os.path.isabs(word.path) else ""
     return f" It comes through {flags[0].via}{source}."
 
 

@@ -59,7 +59,8 @@ class Meaning(Given):
         else:
             options = tuple(option for option, text in texts.items() if ";" in text)
             reason, advice = "a semicolon among the flags ends the shell command", "Separate the flags with spaces"
-        return Refusal(Fault.MANGLED, options, reason, advice)
+        last_item = texts[options[0]].rpartition(";")[2] if options else ""
+        return Refusal(Fault.MANGLED, options, reason, advice, last_item)
 
     def _state(self) -> Device:
         if self.compiler == "clang":

@@ -87,6 +87,8 @@ def _in_value(name: str, argument: str, value: str, toolkit: Version) -> Refusal
         return Refusal(Fault.MANGLED, (), f"nvcc reads '{value}' as the value of {name}", _SEPARATE)
     if not _is_sure_of_values(option, toolkit):
         return None
+    if value.startswith("-"):
+        return _without_a_value(name, f"nvcc's {name} needs a value, and takes {value} for it")
     wanted = "a number" if option.is_number else listing(option.choices, most=len(option.choices), last=" or ")
     advice = f"Give it {wanted}"
     if name in ("-O", "-Werror"):
@@ -117,11 +119,13 @@ def _missing_value(given: Given, last: GivenOption) -> Refusal | None:
         return None
     if not (option.is_number or option.choices or option.name in ("-arch", "-code", "-gencode")):
         return None
-    advice = "Write -Werror=all-warnings, or -Xcompiler=-Werror" if argument == "-Werror" else "Give it one"
-    is_complete_for_gcc = argument in ("-Werror", "-O")
-    return Refusal(
-        Fault.OTHER, (last,), f"nvcc's {argument} needs a value", advice, awaits_value=not is_complete_for_gcc
-    )
+    return _without_a_value(argument, f"nvcc's {argument} needs a value")._replace(options=(last,))
+
+
+def _without_a_value(name: str, reason: str) -> Refusal:
+    """gcc's options of two of these names need none. For any other, a variable is likely to have been empty."""
+    advice = {"-Werror": "Write -Werror=all-warnings, or -Xcompiler=-Werror", "-O": "Give it a level"}
+    return Refusal(Fault.OTHER, (), reason, advice.get(name, "Give it one"), awaits_value=name not in advice)
 
 
 @lru_cache(maxsize=4096)
