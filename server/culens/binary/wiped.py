@@ -16,6 +16,10 @@ _IMPORT_STUB = b"\0\0\xff\xff"
 _WRAPPER_SECTION = b".nvFatBinSegment\0"
 
 
+def has_a_binarys_name(name: str) -> bool:
+    return _BINARY_NAME.search(name) is not None
+
+
 def is_wiped(region: Region, head: bytes, name: str) -> bool:
     """For a file of no known kind. Linker scripts, 3D models and Mach-O files have such names too, and are not."""
     name = name.lower()
@@ -26,7 +30,7 @@ def is_wiped(region: Region, head: bytes, name: str) -> bool:
         return False
     if name.endswith(".tar") and head[:4] != b"\0\x05\x16\x07":  # macOS keeps attributes in a file of a like name
         return True
-    if _BINARY_NAME.search(name):
+    if has_a_binarys_name(name):
         return any(_could_have_been(head, start) for start in _STARTS)
     return _could_have_been(head, elf.MAGIC) and region.find(_WRAPPER_SECTION, 0) >= 0
 

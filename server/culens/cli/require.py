@@ -3,6 +3,7 @@
 import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from culens import limits
@@ -159,13 +160,11 @@ def _defining(snapshot: Snapshot, compiles: Sequence[Compile], names: NameFilter
         source = snapshot.files.read(path)
         if source is None:  # generated, perhaps
             return True
-        kernels = (
-            k
-            for file in with_includes(snapshot, source)
-            for own in kernels_in(snapshot, file.path).values()
-            for k in own
-        )
-        return any(names.may_accept(kernel.name, kernel.scope) for kernel in kernels)
+        for file in with_includes(snapshot, source):
+            kernels = chain.from_iterable(kernels_in(snapshot, file.path).values())
+            if any(names.may_accept(kernel.name, kernel.scope) for kernel in kernels):
+                return True
+        return False
 
     wanted = set(filter(defines_one, {path for compile in compiles for path in compile.sources}))
     return [compile.only_for(wanted) for compile in compiles]

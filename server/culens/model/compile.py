@@ -138,9 +138,9 @@ def by_target(compiles: Iterable[Compile]) -> dict[str, list[Compile]]:
 def left_without_lines(compiles: Sequence[Compile], linked_by: Callable[[str], Iterable[str]]) -> dict[str, Compile]:
     """Each target without line info that one with line info links, and a compile of the latter."""
     found: dict[str, Compile] = {}
-    if all(compile.device is not Device.NONE for compile in compiles):
+    if all(compile.line.intended is not Device.NONE for compile in compiles):
         return found
-    pending = [(c.target, c) for c in compiles if c.device.has_lines and not c.chosen_per_file]
+    pending = [(c.target, c) for c in compiles if c.line.intended.has_lines and not c.chosen_per_file]
     targets, seen = by_target(compiles), {target for target, _ in pending}
     for target, consumer in pending:
         for linked in linked_by(target):
@@ -149,7 +149,7 @@ def left_without_lines(compiles: Sequence[Compile], linked_by: Callable[[str], I
             seen.add(linked)
             pending.append((linked, consumer))
             own = targets.get(linked)
-            if own and all(c.device is Device.NONE and c.line.lacks("-lineinfo") for c in own):
+            if own and all(c.line.intended is Device.NONE and c.line.lacks("-lineinfo") for c in own):
                 found[linked] = consumer
     return found
 

@@ -35,9 +35,6 @@ _BLIND_TO_CUDA = frozenset(
     hdf5 protobuf gflags glog openssl qt5 qt6 sdl2 pybind11 nanobind nlohmann_json yaml-cpp perl java jni opencl
     cudnn nccl tensorrt mkl fftw gsl bison flex freetype sqlite3 assimp freeimage""".split()  # noqa: SIM905
 )
-_BINARY_NAME = lazy(
-    r"(?i).+\.(?:o|obj|a|lib|so(?:\.\d+)*|dll|exe|pyd|cubin|fatbin|ptx|whl|conda|zip|tar|t?gz|xz|bz2|zst)"
-)
 _OTHER_BUILD_FILE = lazy(
     r"(?i)(?:GNU)?makefile(?:\.\w+)?|BUILD(?:\.bazel|\.gn)?|BUCK|meson\.build|setup\.py|SCons(?:truct|cript)|wscript"
     r"|(?:xmake|premake\d)\.lua|build\.(?:rs|zig|gradle)|.+\.(?:vcxproj|pro)"
@@ -125,10 +122,6 @@ def is_loaded_at_run_time(code: str) -> bool:
 def may_be_a_compiler(program: str) -> bool:
     """False for the programs that projects run on their sources to copy, format or document them."""
     return _HANDLES_TEXT.search(os.path.basename(program)) is None
-
-
-def is_named_like_a_binary(file_name: str) -> bool:
-    return _BINARY_NAME.fullmatch(file_name) is not None
 
 
 def is_another_build_file(file_name: str) -> bool:

@@ -116,7 +116,7 @@ class Files:
 def _glob(pattern: str) -> tuple[str, ...]:
     from glob import glob
 
-    return tuple(sorted(glob(pattern, recursive=True)))
+    return tuple(sorted(glob(pattern, recursive=True, include_hidden=True)))
 
 
 def _is_readable(path: str) -> bool:

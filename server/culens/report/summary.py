@@ -99,7 +99,9 @@ def _what_was_not_judged(snapshot: Snapshot) -> list[str]:
         reason = gap.message if gap.is_ordinary else ""
         part = snapshot.name(gap.span.path)
         names = (
-            map(snapshot.name, gap.sources) if gap.sources else [f"a part of {part}" if gap.span.source.text else part]
+            map(snapshot.name, gap.sources)
+            if gap.sources
+            else [f"what {snapshot.place(gap.span)} refers to" if gap.span.source.text else part]
         )
         by_reason.setdefault(reason, []).extend(names)
     return [f"Not judged: {listing(names)}. {reason}".rstrip() for reason, names in sorted(by_reason.items())]

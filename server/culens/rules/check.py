@@ -13,6 +13,8 @@ from culens.rules.wanted import is_wanted
 from culens.workspace.binaries import built
 from culens.workspace.gaps import gaps
 
+_WARNING_THEN_ERROR = Severity.WARNING, Severity.ERROR
+
 
 class Bug(NamedTuple):
     """A failure of culens itself. It costs only the findings that depend on it, and is never passed over."""
@@ -43,7 +45,8 @@ def check(snapshot: Snapshot) -> Checked:
             for finding in findings_of(snapshot, name):
                 # A word gets one error or warning, and any number of hints.
                 key = finding.span.path, finding.span.start, name if finding.severity is Severity.INFO else ""
-                if key not in findings and is_wanted(snapshot, finding):
+                is_graver = key in findings and (findings[key].severity, finding.severity) == _WARNING_THEN_ERROR
+                if (key not in findings or is_graver) and is_wanted(snapshot, finding):
                     in_files = tuple(place for place in finding.related if os.path.isabs(place.span.path))
                     findings[key] = finding._replace(related=in_files)
         except (Cancelled, InputError):

@@ -49,7 +49,7 @@ BINARY_RULES = (  # these run only if there is a binary
     "unresolved-source-path",
 )
 NAMES = (*TEXT_RULES, *BINARY_RULES)
-"""Where two rules warn about the same word, the earlier one speaks."""
+"""Where two rules warn about the same word, the earlier one speaks. An error goes before a warning."""
 
 
 class Rule(NamedTuple):

@@ -1,8 +1,10 @@
 """Near-misses between names."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 
+@lru_cache(maxsize=4096)
 def squashed(name: str) -> str:
     """A name without its case and punctuation."""
     return "".join(filter(str.isalnum, name.lower()))

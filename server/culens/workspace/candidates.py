@@ -1,13 +1,12 @@
 """Which files are read as binaries."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from culens import limits
 from culens.binary.sniff import HEAD_BYTES, is_packed, kind_by_name_too
+from culens.binary.wiped import has_a_binarys_name
 from culens.discovery.layout import is_named_like_data, layout
-from culens.model import heuristics
 from culens.model.system import BUILD_SYSTEMS, file_names
 from culens.queries.files import Files
 from culens.queries.snapshot import Snapshot, query
@@ -15,6 +14,8 @@ from culens.text.paths import is_code, is_under
 from culens.workspace.trees import trees
 
 _PACKAGES = (".whl", ".conda")
+_REPORTS = (".ncu-rep", ".ncu-repz", ".nsys-rep")
+"""A profiler keeps copies of the kernels that ran. Nobody ships those."""
 _LARGE_FILE_POINTER = b"version https://git-lfs"
 
 
@@ -28,7 +29,7 @@ class Choice(NamedTuple):
 
 
 def named_in_settings(snapshot: Snapshot) -> list[str]:
-    return [path for pattern in snapshot.settings.binaries for path in snapshot.files.glob(pattern) or [pattern]]
+    return [path for pattern in snapshot.settings.binaries for path in snapshot.files.glob(pattern)]
 
 
 @query
@@ -82,21 +83,21 @@ def whole_choice(snapshot: Snapshot, paths: Iterable[str]) -> Choice:
         if kind_by_name_too(head, path):
             binaries.append(path)
             continue
+        if path.lower().endswith(_REPORTS):
+            continue
         if not head and is_unreadable(files, path):
             unreadable.append(path)
             continue
         is_text = b"\0" not in head
-        if head and not (is_text and (is_code(path) or names.is_build_file(path) or is_named_like_data(path))):
+        if files.stamp(path) and not (
+            is_text and (is_code(path) or names.is_build_file(path) or is_named_like_data(path))
+        ):
             binaries.append(path)
-        should_be_binary = path in products or heuristics.is_named_like_a_binary(os.path.basename(path))
-        if should_be_binary and not (is_text and _is_text_on_purpose(head)):
+        # The reader tells a wiped binary by its name and bytes, but not one that is absent, or a product of any name.
+        is_absent = head.startswith(_LARGE_FILE_POINTER) or files.leads_nowhere(path)
+        if path in products or (is_absent and has_a_binarys_name(path)):
             damaged.append(path)
     return Choice(binaries, (), unreadable, damaged)
-
-
-def _is_text_on_purpose(head: bytes) -> bool:
-    """A linker script is named like a library, and a 3D model like an object. A cut leaves only a few bytes."""
-    return b"\n" in head and head.isascii() and not head.startswith(_LARGE_FILE_POINTER)
 
 
 def is_unreadable(files: Files, path: str) -> bool:

@@ -12,6 +12,7 @@ from culens.text.paths import CUDA_SUFFIXES
 from culens.text.source import Span
 from culens.workspace.binaries import Built, built
 from culens.workspace.candidates import Choice, is_unreadable, usual_choice
+from culens.workspace.named import missing_paths
 from culens.workspace.projects import projects
 from culens.workspace.trees import trees
 from culens.workspace.uncompiled import gaps_of_uncompiled_sources
@@ -42,6 +43,7 @@ def gaps_in_files(snapshot: Snapshot) -> Iterator[Gap]:
     found = layout(snapshot)
     yield from gaps_in_binaries(usual_choice(snapshot), built(snapshot))
     yield from gaps_in_folders(snapshot, found.unreadable_folders, found.is_cut_short)
+    yield from missing_paths(snapshot)
     for link in found.linked_folders:
         message = f"Links to folders are not followed. {_HOW_TO_LOOK_INSIDE}"
         yield Gap(Span.of_file(link), message, Hides.BINARIES, is_ordinary=True)

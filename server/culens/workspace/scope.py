@@ -129,14 +129,8 @@ class _Compiles:
 
     def _inside(self, compiles: Sequence[Compile], tree_folder: str) -> list[Compile]:
         """Those of a named folder or source, and those that go into a named part of a build tree."""
-        records = next((tree.records(self.snapshot) for tree in self.trees if tree.folder == tree_folder), None)
-        products = [path for path in (*records.links, *records.by_output) if self._covers(path)] if records else []
         is_whole = bool(tree_folder) and self._covers(tree_folder)
-        feeding = (
-            set()
-            if is_whole or records is None
-            else {source for path in products for compile in records.compiles_in(path) for source in compile.sources}
-        )
+        feeding = set() if is_whole else self._sources_of_named_products(tree_folder)
         found, exclude = [], self.snapshot.settings.exclude
         for compile in compiles:
             if compile.folder and is_excluded(compile.folder, exclude):
@@ -147,6 +141,15 @@ class _Compiles:
             if sources:
                 found.append(compile if len(sources) == len(compile.sources) else compile.only_for(sources))
         return found
+
+    def _sources_of_named_products(self, tree_folder: str) -> set[str]:
+        sources: set[str] = set()
+        for tree in self.trees:
+            if tree.folder == tree_folder:
+                records = tree.records(self.snapshot)
+                for path in filter(self._covers, (*records.links, *records.by_output)):
+                    sources.update(compile.sources[0] for compile in records.compiles_in(path))
+        return sources
 
     def gaps(self) -> list[Gap]:
         return list(filter(self._may_lie_behind, gaps(self.snapshot)))

@@ -24,7 +24,7 @@ from culens.systems.cmake.targetflags import Detail, TargetFlags
 from culens.systems.cmake.variants import usual_fatal_errors
 from culens.text.pattern import lazy
 from culens.toolchain.command_line import CommandLine, Flag
-from culens.toolchain.options import BY_SPELLING, DEVICE_FLAGS, FAIL_ON_HOST, OnHost
+from culens.toolchain.options import DEVICE_FLAGS, FAIL_ON_HOST, fails_on_host
 
 _COMPILERS = {"C": Tool.C, "CXX": Tool.CXX}
 _IPO = "INTERPROCEDURAL_OPTIMIZATION"
@@ -118,11 +118,8 @@ class _OtherCommands:
 
 
 def _holds_a_refused_option(line: CommandLine, failing: frozenset[str]) -> bool:
-    for option in line.meaning.options:
-        known = BY_SPELLING.get(option.name)
-        if line.flag(option).text in failing or (known and known.on_host is OnHost.REFUSED):
-            return True
-    return False
+    spellings = (line.flag(option).text for option in line.meaning.options)
+    return any(text in failing or fails_on_host(text.partition("=")[0]) for text in spellings)
 
 
 def _empty_arguments(flags: TargetFlags) -> Iterator[str]:

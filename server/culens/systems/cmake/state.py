@@ -161,7 +161,7 @@ class State:
         logged = name.startswith(_TRACKED) or any(map(has_watched, (old, *items)))
         if logged or not self.uncertainty.may_stay(old, self.guard):
             return False
-        self.variables[name] = self._untangled(join(";", [old, self.uncertainty.guarded(join(";", items), guard)]))
+        self.variables[name] = join(";", [old, self.uncertainty.guarded(join(";", items), guard)])
         self.charge(self.variables[name])
         return True
 
@@ -189,7 +189,9 @@ class State:
                 old = self.cache.get(name) or (self.result.config if name == "CMAKE_BUILD_TYPE" else "")
             self._charge_for_guards(old)
             self._charge_for_guards(value or "")
-            value = self._untangled(self.uncertainty.merged(old, value or "", guard))
+            value = self.uncertainty.merged(old, value or "", guard)
+            if len(value) > LONG_VALUE and not value.startswith(old):
+                value = self._untangled(value)
         if value is None:
             scope.pop(name, None)
         else:
@@ -199,8 +201,8 @@ class State:
         return argument.text.startswith("$ENV{") or argument.variable in self.empty_for_now
 
     def _untangled(self, value: str) -> str:
-        """Each undecided test of a value can double it. Past the limit, its guarded words become one unknown."""
-        if len(value) <= LONG_VALUE or has_one_guard(value) or count_guards(value) <= limits.GUARDS_IN_A_VALUE:
+        """Each undecided rewrite of a value can double it. Past the limit, its guarded words become one unknown."""
+        if count_guards(value) <= limits.GUARDS_IN_A_VALUE:
             return value
         # A generator expression may span several items, so it cannot lose some of them.
         items = [value] if "$<" in value else split(value, ";")

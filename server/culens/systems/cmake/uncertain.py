@@ -174,6 +174,9 @@ class Uncertainty:
         if self._guard(first[0]) <= truths and has_one_guard(value):
             return value.replace(first[0], "").replace(_END, "")
         opposite = negation(truths)
+        either_way = truths | opposite
+        if all(self._guard(character).isdisjoint(either_way) for character in set(_GUARD.findall(value))):
+            return value
         return self._rewrite(value, lambda own: None if own & opposite else own - truths)
 
     def may_stay(self, value: str, truths: Guard) -> bool:
