@@ -96,6 +96,8 @@ class Meaning(Given):
             return clang.optimises(self.arguments)
         if self.full_debug or self.passed("-Xptxas", *spellings(Effect.DEVICE_DEBUG, tool="ptxas")):
             return False
+        if any(option.value == "max" for option in self.named("-Ofc")[-1:]):
+            return False
         return all(level != "0" for stage in DEVICE_STAGES for _, _, level in self.last_level(stage))
 
 

@@ -17,7 +17,7 @@ from culens.text.paths import is_code, is_under
 from culens.text.pattern import lazy
 from culens.text.source import Source
 
-_MENTIONS_CUDA = lazy(r"CUDA|cuda|Cuda|NVCC|nvcc|Kokkos|\.cu\b")
+_MENTIONS_CUDA = lazy(r"CUDA|cuda|Cuda|NVCC|nvcc|Kokkos|\.cu\b|CMAKE_CXX_COMPILER +.?\$")
 
 
 def roots(snapshot: Snapshot) -> Mapping[str, bool]:
@@ -144,4 +144,5 @@ class _Finder:
             return True
         given = request(snapshot, folder)  # the compiler may be a wrapper around nvcc
         variants = (given.variant, *given.trees, *presets(snapshot, folder).usable)
-        return any("nvcc" in value for variant in variants for _, value in variant.defines)
+        values = [value for variant in variants for _, value in variant.defines]
+        return any("nvcc" in value for value in (*values, snapshot.files.getenv("CXX") or ""))

@@ -225,7 +225,7 @@ class State:
 
     def _charge_for_guards(self, value: str) -> None:
         if len(value) > LONG_VALUE and has_one_guard(value):
-            self.result.steps += len(value) // limits.SEARCHED_CHARACTERS_PER_COMMAND
+            self.result.steps += len(value) // limits.COPIED_CHARACTERS_PER_COMMAND
         else:
             self.result.steps += len(value) // limits.GUARDED_CHARACTERS_PER_COMMAND
 

@@ -101,8 +101,11 @@ def _note_missing_file(run: Interpreter, name: str) -> None:
     file, first = os.path.basename(name), run.missing_code
     reason = f"{file if is_certain(file) else 'The file'} is not there to include"
     # Downloaded code brings more modules, which are then included by name or from a folder that it names.
-    is_a_consequence = first is not None and (not is_certain(name) or not re.search(r"[/.]", name))
-    if first is None or not is_a_consequence:
+    path, root = run.directory.resolve(name), run.result.root
+    is_own_file = (
+        is_certain(name) and "." in file and is_under(path, root.source_dir) and not is_under(path, root.binary_dir)
+    )
+    if first is None or is_own_file:
         first = run.missing_code = Cause(run.command.name_span, reason)
     message = f"{first.reason}, so flags that it sets are not seen. Fetch it, or configure once."
     run.note_gap(message, Reach.DIRECTORY, at=first.span)

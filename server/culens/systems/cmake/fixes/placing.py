@@ -122,7 +122,7 @@ class Placer:
 
     def in_directory_at(self, site: Site) -> Iterator[Placement]:
         # Before CUDA is enabled, the variable itself would hide CMake's defaults.
-        if site.cuda_enabled or self.kind is Kind.FINDCUDA:
+        if site.cuda_enabled or self.kind in (Kind.FINDCUDA, Kind.WRAPPED):
             yield from (self._after(site, *way) for way in self._for_a_directory(site.command))
 
     def in_directory_before_targets(self) -> Iterator[Placement]:
