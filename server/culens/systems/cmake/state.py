@@ -174,12 +174,6 @@ class State:
 
     def _assign(self, scope: dict[str, str], entered: Guard, place: Place, name: str, value: str | None) -> None:
         old = scope.get(name)
-        if (
-            not value
-            and self.command.name == "set"
-            and any(map(self.is_from_the_environment, self.command.arguments[1:2]))
-        ):
-            self.empty_for_now.add(name)
         if value is not None and len(value) > LONG_VALUE:
             self.charge(value)
         if type(value) is Traced or type(old) is Traced or name.startswith(_TRACKED):

@@ -19,6 +19,9 @@ _FOR_CUDA = lazy(r"ENV\{\w*(?:CUDA|NVCC)\w*\}")
 def _set(run: Interpreter, arguments: list[str]) -> None:
     at_least(1, arguments)
     name, values = arguments[0], arguments[1:]
+    is_empty = not values or values[0] in ("", "CACHE", "PARENT_SCOPE")
+    if is_empty and any(map(run.is_from_the_environment, run.command.arguments[1:2])):
+        run.empty_for_now.add(name)
     if not is_certain(name):
         run.escape(*values)
     elif name.startswith("ENV{"):

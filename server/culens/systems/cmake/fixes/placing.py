@@ -40,9 +40,9 @@ class Addition(NamedTuple):
     """Or a list of flags."""
     when: Condition = ALWAYS
 
-    @property
-    def for_cuda_sources(self) -> str:
-        return _as_one_argument(under(all_of(FOR_CUDA, self.when.expression), self.flag))
+    def for_cuda_sources(self, kind: Kind) -> str:
+        language = "$<COMPILE_LANGUAGE:CXX>" if kind is Kind.WRAPPED else FOR_CUDA
+        return _as_one_argument(under(all_of(language, self.when.expression), self.flag))
 
     @property
     def text(self) -> str:
@@ -80,6 +80,8 @@ class Placer:
         self.origin = origin
         self.first = compiles[0]
         self.kind = self.first.kind
+        self.takes_options = self.kind in (Kind.NATIVE, Kind.WRAPPED)
+        """Whether the compile options of directories, targets and sources reach these compiles."""
         self.declared = list({compile.target: compile for compile in reversed(compiles)}.values())[::-1]
         """One compile of each target."""
         self._of_one_run = [compile for compile in compiles if compile.evaluation is self.first.evaluation]
@@ -116,8 +118,8 @@ class Placer:
                 (flags_variable(self.kind, a.when.config), a.flag if a.when.config else a.text) for a in self.additions
             ]
             yield listing(name for name, _ in pairs), [edits.append(name, text, like) for name, text in pairs]
-        if self.kind is Kind.NATIVE:
-            options = " ".join(addition.for_cuda_sources for addition in self.additions)
+        if self.takes_options:
+            options = " ".join(addition.for_cuda_sources(self.kind) for addition in self.additions)
             yield "the compile options", [edits.call("add_compile_options", options, like)]
 
     def in_directory_at(self, site: Site) -> Iterator[Placement]:
@@ -143,7 +145,7 @@ class Placer:
             yield from self.in_directory_at(site if last is enabled else at_end_of_blocks(site))
 
     def _to_targets(self, names: Sequence[str], like: Command) -> list[str]:
-        options = " ".join(addition.for_cuda_sources for addition in self.additions)
+        options = " ".join(addition.for_cuda_sources(self.kind) for addition in self.additions)
         if len(names) == 1:
             return [edits.call("target_compile_options", f"{names[0]} PRIVATE {options}", like)]
         return edits.wrapped_call(
@@ -156,7 +158,7 @@ class Placer:
 
     def in_targets_at(self, site: Site) -> Iterator[Placement]:
         """By the names that the command there gives them, and then by those that they turn out to have."""
-        if self.kind is Kind.NATIVE and len(self.declared) <= limits.NAMES_IN_A_FIX:
+        if self.takes_options and len(self.declared) <= limits.NAMES_IN_A_FIX:
             for names in filter(None, (targets_named_by(site.command), [compile.target for compile in self.declared])):
                 yield self._after(site, self._targets, self._to_targets(names, site.command))
 
@@ -164,7 +166,7 @@ class Placer:
         """Where they are declared: with one command for all if that can be, and leaving a helper alone."""
         if len(self.declared) > limits.NAMES_IN_A_FIX or not all(c.site.command.arguments for c in self.declared):
             return
-        if self.kind is not Kind.NATIVE:
+        if not self.takes_options:
             yield from self._among_arguments()
             return
         shares_a_helper = self.origin and self.origin.local and self.origin.callers[:1] == self.first.site.callers[:1]
@@ -221,13 +223,13 @@ class Placer:
     def in_sources_at(self, site: Site) -> Iterator[Placement]:
         """Those that the command there names."""
         command = site.command
-        if self.kind is Kind.NATIVE and (names := sources_named_by(command)):
+        if self.takes_options and (names := sources_named_by(command)):
             yield self._after(site, "the options of the source", self.to_sources(names, command))
 
     def in_sources_but(self, left_out: Collection[str]) -> Iterator[Placement]:
         """The compiles are all the other sources of their targets. Many are not listed, so that none is forgotten."""
         count = len({source for compile in self.compiles for source in compile.sources})
-        if count > limits.SOURCES_LISTED and len(self.declared) == 1 and self.kind is Kind.NATIVE:
+        if count > limits.SOURCES_LISTED and len(self.declared) == 1 and self.takes_options:
             site, name = outside_calls(self.first.site), f"{self.first.target}_others"
             unwanted = "|".join(re.sub(r"[^\w-]", "[\\g<0>]", os.path.basename(path)) for path in sorted(left_out))
             last = site._replace(command=parse(site.command.source).commands[-1])
@@ -248,7 +250,7 @@ class Placer:
             _, names = by_folder.setdefault(compile.folder, (outside_calls(compile.site), {}))
             names |= {edits.quoted_path(os.path.relpath(path, compile.folder)): None for path in compile.sources}
         count = sum(len(names) for _, names in by_folder.values())
-        if self.kind is not Kind.NATIVE or count > limits.NAMES_IN_A_FIX or not self.first.site.command.name:
+        if not self.takes_options or count > limits.NAMES_IN_A_FIX or not self.first.site.command.name:
             return
         for at_the_end in (False, True):
             added = []
