@@ -2,9 +2,9 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 CUDA := $(CURDIR)/.venv/cuda
-WITH_TOOLS := PATH="$(BIN):$(CUDA)/bin:$$PATH"
+WITH_TOOLS := PATH="$(BIN):$(CUDA)/bin:$$PATH:$(CURDIR)/.tools/clang/bin"
 
-.PHONY: demo test snapshots lint docs bench vsix editors test-editors test-packaging clean
+.PHONY: demo test snapshots lint docs bench clang vsix editors test-editors test-packaging clean
 
 # The demo prefers an nvcc that is already installed. The tests always use the pinned one.
 demo: .venv/installed
@@ -33,6 +33,10 @@ vsix: .venv/installed node_modules/.installed
 	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir vscode-extension/wheel .
 	npm run check
 	npm run package
+
+# The tests that compare the table of options with clang are skipped without it.
+clang:
+	test -x .tools/clang/bin/clang++ || micromamba create -qy -p "$(CURDIR)/.tools/clang" -c conda-forge 'clangxx>=23,<24'
 
 editors:
 	sh scripts/install_editors.sh

@@ -64,8 +64,28 @@ ARCHIVE_DEPTH = 5
 """Depth of archives within archives."""
 ARCHIVE_MEMBERS = 500_000
 """Files in one packed file, with the archives inside it."""
+CONFIGURATIONS = 12
+"""Configurations judged."""
+CUDA_SWITCHES = 6
+"""Switches tried to turn CUDA on."""
+COMMANDS_FOR_PLAIN_PRESETS = 60_000
+"""Presets that touch no debug flag are tried until the project has run this many commands. `--preset` names others."""
+PRESET_FILES = 200
+"""Preset files, with those that they include."""
+DEFERRED_CALLS = 1_000
+"""Deferred calls of one directory."""
+FUNCTION_ARGUMENTS = 100_000
+"""Arguments that `cmake_parse_arguments(PARSE_ARGV)` reads."""
+DEPENDENCY_LOG_BYTES = 512 * _MB
+"""How much of `.ninja_deps` is read."""
+COMMANDS_IN_COMMENTS = 100
+"""Mentions of nvcc in one source."""
+CHECKED_CUBIN_BYTES = 16 * _MB
+"""The largest cubin that [wrong-line-table](rules.md#wrong-line-table) reads."""
+CHECKED_BINARY_BYTES = 32 * _MB
+"""How much it reads of one binary."""
 
-## Past these, a value or a state is unknown
+## Past these, a value is unknown, and culens says so where a state depends on it
 
 CONDITIONS_IN_A_VALUE = 4
 """Undecided conditions that one word of a value depends on."""
@@ -81,23 +101,8 @@ MATH_TOKENS = 1_000
 """Numbers and operators in one `math()`."""
 PROGRAM_SECONDS = 5
 """Seconds that `nvcc --version` and `cmake --version` may take."""
-
-## These narrow the search, and give no message
-
-CONFIGURATIONS = 12
-"""Configurations judged."""
-CUDA_SWITCHES = 6
-"""Switches tried to turn CUDA on."""
-COMMANDS_FOR_PLAIN_PRESETS = 60_000
-"""Presets that touch no debug flag are tried until the project has run this many commands. `--preset` names others."""
-PRESET_FILES = 200
-"""Preset files, with those that they include."""
-DEFINES_TAKEN_BACK = 12
-"""Cache entries that are taken back, one at a time, to see whether one of them asks for `-G`."""
-DEFERRED_CALLS = 1_000
-"""Deferred calls of one directory."""
 EXPRESSION_DEPTH = 100
-"""Depth of one generator expression. A deeper one stays literal."""
+"""Depth of one generator expression."""
 PROPERTY_DEPTH = 10
 """Depth of `$<TARGET_PROPERTY>` and `$<GENEX_EVAL>` within each other."""
 PROPERTY_READS = 2_000
@@ -106,18 +111,18 @@ LINK_CYCLE_PASSES = 10
 """Passes in which options spread through a cycle of links."""
 SAME_NAME_TARGETS = 4
 """Targets of one name that undecided branches make."""
-FUNCTION_ARGUMENTS = 100_000
-"""Arguments that `cmake_parse_arguments(PARSE_ARGV)` reads."""
+OPTIONS_FILES = 20
+"""Uses of `--options-file` in one command."""
+
+## These bound how far names and words are traced, and change no compile's or binary's state
+
+DEFINES_TAKEN_BACK = 12
+"""Cache entries that are taken back, one at a time, to see whether one of them asks for `-G`. The rest are
+taken back together."""
 NUMBER_DIGITS = 200
 """Digits of a hexadecimal number in a condition."""
 SPLIT_EXPRESSION_PIECES = 20
 """Pieces of a split generator expression that are searched for a debug flag."""
-OPTIONS_FILES = 20
-"""Uses of `--options-file` in one command."""
-DEPENDENCY_LOG_BYTES = 512 * _MB
-"""How much of `.ninja_deps` is read."""
-COMMANDS_IN_COMMENTS = 100
-"""Mentions of nvcc in one source."""
 INCLUDED_FILES = 2_000
 """Headers followed from one source."""
 SOURCES_SEARCHED = 500
@@ -134,8 +139,6 @@ PARENTHESES_BYTES = 64 * _KB
 """The text between a pair of parentheses in a CUDA source."""
 LOOK_AROUND = 500
 """Characters on either side of a word that are searched for its context."""
-OPTION_WIDTH = 80
-"""Characters between an option and its architecture, for a fix to drop both."""
 MACRO_VALUE_BYTES = 2_000
 """How far into the value of a `-D` macro a flag is still known to be data."""
 CALLERS = 100
@@ -145,13 +148,14 @@ SYMBOL_BYTES = 32 * _KB
 TEMPLATE_DEPTH = 50
 """Depth of template arguments that is taken out to shorten a name."""
 RECORDED_TEXT_BYTES = 4 * _KB
-"""The name of an archive's member, and the options recorded with LTO IR."""
-CHECKED_CUBIN_BYTES = 16 * _MB
-"""The largest cubin that [wrong-line-table](rules.md#wrong-line-table) reads."""
-CHECKED_BINARY_BYTES = 32 * _MB
-"""How much it reads of one binary."""
+"""The name of a section or of an archive's member, and the options recorded with PTX and LTO IR."""
 LOOSE_FILES = 2_000
 """Files looked at beside one that the editor opens outside any project."""
+
+## These bound the search for a fix
+
+OPTION_WIDTH = 80
+"""Characters between an option and its architecture, for a fix to drop both."""
 FIX_ROUNDS = 50
 """Rounds of `--fix`."""
 PROPOSALS = 40

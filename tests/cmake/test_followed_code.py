@@ -177,8 +177,8 @@ target_compile_options(t PRIVATE -Wall -lineinfo)""")
 
 
 def test_debug_code_through_a_wrapper_is_kept_to_debug(folder):
-    folder.cmake(PLAIN + 'string(APPEND CMAKE_CXX_FLAGS " -G")\nadd_library(t host.cpp)')
-    folder.settings = {"define": {"CMAKE_CXX_COMPILER": "/opt/kokkos/bin/nvcc_wrapper"}}
+    wrapped = PLAIN.replace("project", "set(CMAKE_CXX_COMPILER /opt/kokkos/bin/nvcc_wrapper)\nproject")
+    folder.cmake(wrapped + 'string(APPEND CMAKE_CXX_FLAGS " -G")\nadd_library(t host.cpp)')
     assert [rule for rule, _, _ in folder.alarms()] == ["device-debug-in-release"]
     folder.fix()
     assert folder.states("host.cpp") == {"Debug": "debug", "Release": "lines", "RelWithDebInfo": "lines"}

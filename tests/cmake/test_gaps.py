@@ -123,6 +123,8 @@ PAST_A_LIMIT = {
     "target_compile_options(t PRIVATE $<TARGET_PROPERTY:A>)",
     "LINK_CYCLE_PASSES": CYCLE + "target_compile_options(c0 INTERFACE -w)\ntarget_link_libraries(t c3)",
     "FUNCTION_ARGUMENTS": 'function(f)\ncmake_parse_arguments(PARSE_ARGV 0 A "" "" "")\nendfunction()\nf(a b c)',
+    "OPTIONS_FILES": "target_compile_options(t PRIVATE -optf=${CMAKE_SOURCE_DIR}/a.txt)\n--- a.txt\n-w",
+    "COMMANDS_IN_COMMENTS": "--- kernel.cu\n// nvcc -c kernel.cu\n// nvcc -w -c kernel.cu",
     "PRESET_FILES": '--- CMakePresets.json\n{"include": ["more.json"]}\n--- more.json\n{}',
 }
 

@@ -160,11 +160,12 @@ def _defining(snapshot: Snapshot, compiles: Sequence[Compile], names: NameFilter
         source = snapshot.files.read(path)
         if source is None:  # generated, perhaps
             return True
-        for file in with_includes(snapshot, source):
+        files = with_includes(snapshot, source)
+        for file in files:
             kernels = chain.from_iterable(kernels_in(snapshot, file.path).values())
             if any(names.may_accept(kernel.name, kernel.scope) for kernel in kernels):
                 return True
-        return False
+        return len(files) >= limits.INCLUDED_FILES
 
     wanted = set(filter(defines_one, {path for compile in compiles for path in compile.sources}))
     return [compile.only_for(wanted) for compile in compiles]

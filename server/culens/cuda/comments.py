@@ -5,7 +5,7 @@ import re
 from culens import limits
 from culens.cuda.lexical import comments
 from culens.text.pattern import lazy
-from culens.text.source import Source
+from culens.text.source import Source, Span
 from culens.text.traced import join
 from culens.toolchain.arguments import parse_arguments
 from culens.toolchain.command_line import Flag, options_and_sources
@@ -16,9 +16,19 @@ _CALL = lazy(r"nvcc(?<![\w-]nvcc)(?:\.exe)?[ \t]+(?=[^\s\w]|\S*\.\w)")
 _PIECE = lazy(r"((?:[^\r\n`;&|#*\\/]|/(?!/ culens:)|\*(?!/)|\\(?![ \t]*\r?\n))*)(\\[ \t]*\r?\n[ \t]*(?://+|\*)?)?")
 
 
+def _calls(source: Source) -> list[re.Match[str]]:
+    return list(_CALL.finditer(source.text)) if "nvcc" in source.text else []
+
+
+def first_unread_call(source: Source) -> Span | None:
+    """The mention of nvcc at which the limit is reached."""
+    rest = _calls(source)[limits.COMMANDS_IN_COMMENTS :]
+    return Span(source, *rest[0].span()) if rest else None
+
+
 def commands_in_comments(source: Source) -> list[list[Flag]]:
     """The flags of each. A sentence about nvcc is no command: a command names a CUDA source before any plain word."""
-    calls = list(_CALL.finditer(source.text)) if "nvcc" in source.text else []
+    calls = _calls(source)
     spans = comments(source) if calls else []
     commands = []
     for call in calls[: limits.COMMANDS_IN_COMMENTS]:

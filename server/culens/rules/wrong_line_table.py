@@ -12,12 +12,11 @@ There is no automatic fix: compile every file that uses the kernel with the same
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from culens import limits
-from culens.binary.model import DEBUG, LINES, BinaryError, Copy, copies_holding
+from culens.binary.model import BinaryError, Copy, copies_holding
 from culens.model.finding import Finding, Severity
 from culens.queries.snapshot import Snapshot, query
 from culens.rules.support import kernels
-from culens.workspace.binaries import binary_at
+from culens.workspace.binaries import binary_at, linked_tables
 from culens.workspace.definitions import definitions_of
 
 NAME = "wrong-line-table"
@@ -33,15 +32,9 @@ class _Misfit(NamedTuple):
 @query
 def _misfits(snapshot: Snapshot, binary_path: str) -> tuple[_Misfit, ...]:
     found: list[_Misfit] = []
-    room = limits.CHECKED_BINARY_BYTES
-    for image in binary_at(snapshot, binary_path).images:
-        size = image.payload.size or image.payload.stored
-        has_a_table = image.abi and (LINES in image.states or DEBUG in image.states)
-        if not image.device_linked or not has_a_table or size > min(room, limits.CHECKED_CUBIN_BYTES):
-            continue
+    for image in linked_tables(binary_at(snapshot, binary_path)).checked:
         from culens.binary.reader import read_misfits
 
-        room -= size
         try:
             misfits = read_misfits(binary_path, image)
         except BinaryError:  # it has changed under us, and the next index will tell

@@ -11,7 +11,7 @@ from culens.toolchain.words import literal
 
 
 def with_options_files(given: Sequence[Flag], read: Callable[[str], Source | None]) -> list[Flag]:
-    """A file that cannot be read may hold any flags."""
+    """A file that cannot be read, or is past the limit, may hold any flags."""
     flags = list(given)
     for _ in range(limits.OPTIONS_FILES):
         if not any(flag.text.startswith(("--options-file", "-optf")) for flag in flags):
@@ -28,4 +28,6 @@ def with_options_files(given: Sequence[Flag], read: Callable[[str], Source | Non
             flag._replace(via="an options file", route=Route.OPTIONS_FILE, guard=flags[option.at].guard)
             for flag in inner
         ]
+    else:
+        flags.append(UNKNOWN_FLAGS)
     return flags

@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from culens import limits
-from culens.binary.model import LTO, Contents, Image
+from culens.binary.model import DEBUG, LINES, LTO, Contents, Image
 from culens.model.compile import Compile
 from culens.model.tree import BuildTree
 from culens.queries.frozen import Frozen
@@ -132,6 +132,25 @@ def may_hold(snapshot: Snapshot, binary: Binary, source: str) -> bool:
     if binary.compiles:
         return source in inputs_of(snapshot, binary.path)
     return stem(source) in (stem(binary.path), *binary.contents.units, *(stem(image.member) for image in binary.images))
+
+
+class LinkedTables(NamedTuple):
+    checked: Sequence[Image]
+    is_cut_short: bool
+
+
+def linked_tables(binary: Binary) -> LinkedTables:
+    """The cubins whose line table a device link may have mixed up, as far as the limits let them be checked."""
+    checked, room, is_cut_short = [], limits.CHECKED_BINARY_BYTES, False
+    for image in binary.images:
+        if image.device_linked and image.abi and (LINES in image.states or DEBUG in image.states):
+            size = image.payload.size or image.payload.stored
+            if size > min(room, limits.CHECKED_CUBIN_BYTES):
+                is_cut_short = True
+            else:
+                checked.append(image)
+                room -= size
+    return LinkedTables(checked, is_cut_short)
 
 
 def build_label(snapshot: Snapshot, key: BuildKey) -> str:

@@ -10,7 +10,7 @@ from culens.model.system import BUILD_SYSTEMS
 from culens.queries.snapshot import Snapshot, query
 from culens.text.paths import CUDA_SUFFIXES
 from culens.text.source import Span
-from culens.workspace.binaries import Built, built
+from culens.workspace.binaries import Built, built, linked_tables
 from culens.workspace.candidates import Choice, is_unreadable, usual_choice
 from culens.workspace.named import missing_paths
 from culens.workspace.projects import projects
@@ -23,7 +23,9 @@ _HOW_TO_LOOK_INSIDE = "Name one to have it read; --require reads all."
 @query
 def gaps(snapshot: Snapshot) -> tuple[Gap, ...]:
     """One for each place."""
-    return one_for_each_place((*gaps_in_compiles(snapshot), *gaps_in_files(snapshot)))
+    return one_for_each_place(
+        (*gaps_in_compiles(snapshot), *gaps_in_files(snapshot), *_unchecked_line_tables(snapshot))
+    )
 
 
 @query
@@ -107,3 +109,10 @@ def _unreadable_texts(snapshot: Snapshot) -> tuple[Gap, ...]:
             elif is_unreadable(files, path):
                 unread.append(Gap(Span.of_file(path), "This file cannot be read: permission denied.", hides))
     return tuple(unread)
+
+
+@query
+def _unchecked_line_tables(snapshot: Snapshot) -> tuple[Gap, ...]:
+    message = "Large linked cubins are not searched for line tables that belong to other code."
+    large = [binary.path for binary in built(snapshot).binaries if linked_tables(binary).is_cut_short]
+    return tuple(Gap(Span.of_file(path), message, Hides.FINDINGS, is_ordinary=True) for path in large)

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from culens import limits
 from culens.discovery.ownership import is_left_to_its_vendor
+from culens.model.compile import is_optimised
 from culens.model.gap import Gap, Hides
 from culens.model.variant import Origin, as_arguments
 from culens.queries.snapshot import Snapshot, query
@@ -94,7 +95,8 @@ def _of_builds(snapshot: Snapshot, root: str) -> Iterator[Gap]:
     if asked.config:
         is_settled &= any(own.config.upper() == asked.config.upper() for own in recorded)
     predicted = [own for own in (*variants.shown_builds(snapshot, root), *in_trees) if not own.is_recorded]
-    for own in dict.fromkeys(predicted):
+    # Of several gaps at one place the first speaks, and line info matters most in optimised builds.
+    for own in sorted(dict.fromkeys(predicted), key=lambda own: not is_optimised(own.config)):
         if own.variant.origin is Origin.BUILD_TREE or not is_settled:
             yield from _of_build(snapshot, root, own)
     for evaluation in variants.all_builds(snapshot, root).evaluations:

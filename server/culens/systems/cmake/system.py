@@ -9,7 +9,7 @@ from culens.model.system import BuildSystem, FileNames, Project, Syntax
 from culens.model.tree import BuildTree
 from culens.queries.snapshot import Snapshot
 from culens.systems.cmake.file_names import CACHE_NAME, LISTS_NAME, PRESET_NAMES
-from culens.systems.cmake.trees import tree_at, trees
+from culens.systems.cmake.trees import gaps_in_dependency_logs, tree_at, trees
 from culens.text.source import Source
 
 
@@ -39,7 +39,7 @@ class CMake(BuildSystem):
     def gaps(self, snapshot: Snapshot) -> Sequence[Gap]:
         from culens.systems.cmake.gaps import of_vendored_projects
 
-        return (*trees(snapshot).gaps, *of_vendored_projects(snapshot))
+        return (*trees(snapshot).gaps, *gaps_in_dependency_logs(snapshot), *of_vendored_projects(snapshot))
 
     def syntax_of(self, snapshot: Snapshot, source: Source) -> Syntax | None:
         from culens.systems.cmake.file_syntax import syntax_of

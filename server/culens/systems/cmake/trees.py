@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from culens import limits
 from culens.discovery.layout import layout
 from culens.errors import InputError
-from culens.model.gap import Gap
+from culens.model.gap import Gap, Hides
 from culens.model.tree import leading_first
 from culens.queries.frozen import Frozen
 from culens.queries.snapshot import Snapshot, query
@@ -37,6 +38,15 @@ def trees(snapshot: Snapshot) -> Trees:
         except InputError as error:
             gaps.append(Gap(Span.of_file(cache), f"This build tree is not read: {error}."))
     return Trees(found=leading_first(snapshot, found), gaps=tuple(gaps))
+
+
+def gaps_in_dependency_logs(snapshot: Snapshot) -> Iterator[Gap]:
+    """Apart from `trees`, which must not run again whenever a build adds to a log."""
+    for tree in trees(snapshot).found:
+        log = os.path.join(tree.folder, ".ninja_deps")
+        if (stamp := snapshot.files.stamp(log)) and stamp.size > limits.DEPENDENCY_LOG_BYTES:
+            message = f"Only {limits.DEPENDENCY_LOG_BYTES >> 20} MB of this are read, so an old binary may pass as new."
+            yield Gap(Span.of_file(log), message, Hides.FINDINGS)
 
 
 def tree_at(snapshot: Snapshot, folder: str) -> CMakeTree:

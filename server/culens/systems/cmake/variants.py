@@ -251,6 +251,8 @@ def builds_without_choices(snapshot: Snapshot, root: str, variant: Variant, conf
         and any(name in source.text for source in sources)
     ]
     choices.sort(key=lambda choice: not heuristics.asks_for_debugging(choice[0]))
-    for choice in choices[: limits.DEFINES_TAKEN_BACK]:
-        defines = tuple(define for define in variant.defines if define != choice)
+    alone, rest = choices[: limits.DEFINES_TAKEN_BACK], choices[limits.DEFINES_TAKEN_BACK :]
+    together = [choice for choice in rest if not heuristics.sounds_like_cuda(choice[0])]
+    for taken in filter(None, (*([choice] for choice in alone), together)):
+        defines = tuple(define for define in variant.defines if define not in taken)
         yield build(snapshot, root, variant._replace(origin=Origin.SWITCH, asked_for=False, defines=defines), config)

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable, Sequence
 
-from culens.cuda.comments import commands_in_comments
+from culens import limits
+from culens.cuda.comments import commands_in_comments, first_unread_call
 from culens.discovery.layout import layout
 from culens.discovery.ownership import version_on_path
 from culens.errors import InputError
 from culens.model.change import Change, Proposal
 from culens.model.compile import Build, Compile
-from culens.model.gap import Gap
+from culens.model.gap import Gap, Hides
 from culens.model.system import BUILD_SYSTEMS, BuildSystem, FileNames, Project, file_names
 from culens.model.variant import Origin, Variant
 from culens.queries.snapshot import Snapshot, query
@@ -49,6 +50,12 @@ class _Comments(Project):
     def shown_builds(self, snapshot: Snapshot) -> Sequence[Build]:
         """A comment only suggests a command, so it does not count as what a source gets."""
         return ()
+
+    def gaps(self, snapshot: Snapshot) -> Sequence[Gap]:
+        message = f"Only the first {limits.COMMANDS_IN_COMMENTS} mentions of nvcc in a source are checked."
+        paths = dict.fromkeys(compile.sources[0] for compile in _commented(snapshot).compiles)
+        unread = (source.derived(first_unread_call) for source in filter(None, map(snapshot.files.read, paths)))
+        return [Gap(span, message, Hides.FINDINGS) for span in unread if span]
 
     def propose(self, snapshot: Snapshot, change: Change) -> Iterable[Proposal]:
         from culens.systems.editing.editor import FlagEditor
