@@ -72,6 +72,10 @@ COMMANDS_FOR_PLAIN_PRESETS = 60_000
 """Presets that touch no debug flag are tried until the project has run this many commands. `--preset` names others."""
 PRESET_FILES = 200
 """Preset files, with those that they include."""
+GLOB_ALTERNATIVES = 256
+"""Patterns that the braces of one glob in the settings stand for."""
+SARIF_RESULTS = 25_000
+"""Findings in a SARIF file, the most severe first. GitHub rejects a file with more."""
 DEFERRED_CALLS = 1_000
 """Deferred calls of one directory."""
 FUNCTION_ARGUMENTS = 100_000
@@ -203,6 +207,8 @@ NAMED_FILES = 3
 """Files of a target that `--flags` names in one row. More are counted."""
 RELATED_PLACES = 6
 """Commands shown on a flag's way."""
+SARIF_RELATED_PLACES = 99
+"""Related places of one finding in a SARIF file. GitHub shows no more."""
 PROBLEMS_SHOWN = 3
 """Damaged parts of one binary, and gaps of one project under `--flags`."""
 PREVIEW_LINES = 12

@@ -21,6 +21,14 @@ GUESSES = {
         "src/k.cu external.cu my_third_party_tests/k.cu",
     ),
     heuristics.may_know_cuda: ("Torch Kokkos Mystery", "Threads OpenMP boost"),
+    heuristics.is_named_like_a_path: ("OPTIX_PATH CUDA_HOME CUDNN_ROOT", "XPATH DIR_MODE USE_CUDA"),
+    heuristics.may_choose_a_backend: ("GMX_GPU AMReX_GPU_BACKEND MODEL Backends", "GPU_COUNT BUILD_TYPE"),
+    heuristics.only_fetches_packages: ("CPM.cmake CPM_0.38.7.cmake", "CPMFlags.cmake RAPIDS.cmake"),
+    heuristics.may_be_a_compiler: ("nvcc /opt/format/bin/hipcc", "clang-format-18 /usr/bin/cp hipify-perl"),
+    heuristics.is_another_build_file: (
+        "Makefile GNUmakefile Makefile.cuda BUILD.bazel meson.build setup.py app.vcxproj",
+        "CMakeLists.txt building.md setup.cfg",
+    ),
     heuristics.may_start_a_build: (
         "build.sh setup.py Makefile make.bat README.md INSTALL.txt building.rst CONTRIBUTING.md README.zh.md",
         "NOTES.md CHANGELOG.md todo.txt kernel.cu",
@@ -45,6 +53,11 @@ def test_configurations():
     assert named == ["Debug", "RelWithDebInfo", ""]
     suffixes = ["PROFILE", "ASAN", "DEBGU", "RELASE", "BACKUP", "INIT"]
     assert [suffix for suffix in suffixes if heuristics.may_be_a_config(suffix, STANDARD)] == ["PROFILE", "ASAN"]
+
+
+def test_wrappers():
+    assert heuristics.compiles_cxx_with_nvcc(Source("cxx", '#!/bin/sh\nexec nvcc -x cu "$@"'))
+    assert not heuristics.compiles_cxx_with_nvcc(Source("cxx", '#!/bin/sh\n# not nvcc -x cu\nexec g++ "$@"'))
 
 
 def test_programs_and_sources():

@@ -3,7 +3,6 @@
 import os
 from argparse import Namespace
 from collections.abc import Collection
-from fnmatch import fnmatchcase
 
 from culens import limits
 from culens.binary.model import copies
@@ -104,16 +103,11 @@ def _files_meant(snapshot: Snapshot, named: list[str], options: Namespace) -> Co
 
 def _files_with_kernels(snapshot: Snapshot, wanted: list[str], unwanted: list[str]) -> list[str]:
     """By the names in the sources; or else by those in the binaries, which have symbols and template arguments."""
-    found = []
+    found, names = [], NameFilter(wanted, unwanted)
     for source in sources_with_kernels(snapshot):
-        for name, kernels in kernels_in(snapshot, source.path).items():
-            forms = [name, *("::".join((*kernel.scope, name)) for kernel in kernels)]
-            is_wanted, is_unwanted = (
-                any(fnmatchcase(f, glob) for glob in globs for f in forms) for globs in (wanted, unwanted)
-            )
-            if (is_wanted or not wanted) and not is_unwanted:
+        for kernels in kernels_in(snapshot, source.path).values():
+            if any(names.accepts_definition(kernel.name, kernel.scope) for kernel in kernels):
                 found.append(source.path)
-    names = NameFilter(wanted, unwanted)
     for binary in () if found else built(snapshot).binaries:
         for copy in (copy for image in binary.images for copy in copies(image) if names.accepts(copy.symbol)):
             found += [kernel.extent.path for kernel in definitions_of(snapshot, binary, copy)]

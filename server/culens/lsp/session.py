@@ -202,9 +202,9 @@ class Session:
         # These are hints: errors and warnings are kept for what harms the build.
         hints = [Finding(WRONG_SETTING, Severity.INFO, span, message) for span, message in mistakes]
         if not_analyzed.NAME not in snapshot.settings.ignore:
-            hints += [
-                Finding(not_analyzed.NAME, Severity.INFO, gap.span, gap.message) for gap in missing_paths(snapshot)
-            ]
+            # The rule itself reports only those that stand in a file.
+            in_no_file = [gap for gap in missing_paths(snapshot) if not os.path.isabs(gap.span.path)]
+            hints += [Finding(not_analyzed.NAME, Severity.INFO, gap.span, gap.message) for gap in in_no_file]
         self._soon(self._publish, snapshot, checked, hints, files_used(snapshot), built(snapshot))
 
     def indexing(self, path: str, share: float | None) -> None:
@@ -243,8 +243,7 @@ class Session:
         for bug in checked.bugs:
             self._report_bug(bug)
         self._show_new_mistakes(root, hints)
-        places = {finding.span for finding in checked.findings}
-        in_files = [hint for hint in hints if os.path.isabs(hint.span.path) and hint.span not in places]
+        in_files = [hint for hint in hints if os.path.isabs(hint.span.path)]
         self._reports.add(root, snapshot, [*checked.findings, *in_files], used)
         self._send_diagnostics()
         if self._seen.get(snapshot.base) is not binaries:

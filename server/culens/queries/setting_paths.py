@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Callable, Mapping
 
+from culens import limits
 from culens.queries.files import Files
 from culens.text.pattern import lazy
 from culens.text.spelling import suggestion
 
 _VARIABLE = lazy(r"\$\{([^{}]*)\}")
 _ALTERNATIVES = lazy(r"\{([^{}]*,[^{}]*)\}")
-_MOST_ALTERNATIVES = 256
 
 
 def _escaped(path: str) -> str:
@@ -83,8 +83,8 @@ def _alternatives(glob: str) -> list[str]:
         match = _ALTERNATIVES.search(pattern)
         if match is None:
             done.append(pattern)
-        elif len(pending) > _MOST_ALTERNATIVES:
-            raise ValueError(f"its braces give more than {_MOST_ALTERNATIVES} alternatives")
+        elif len(pending) > limits.GLOB_ALTERNATIVES:
+            raise ValueError(f"its braces give more than {limits.GLOB_ALTERNATIVES} alternatives")
         else:
             pending += [pattern[: match.start()] + choice + pattern[match.end() :] for choice in match[1].split(",")]
     return [pattern for pattern in dict.fromkeys(done) if pattern]

@@ -38,19 +38,25 @@ class NameFilter:
 
     def accepts(self, symbol: str) -> bool:
         if symbol not in self._known:
-            forms = _forms_of(symbol)
-            self._known[symbol] = (not self.wanted or _fits(forms, self.wanted)) and not _fits(forms, self.unwanted)
+            self._known[symbol] = self._passes(_forms_of(symbol))
         return self._known[symbol]
 
     def excludes(self, symbol: str) -> bool:
         return _fits(_forms_of(symbol), self.unwanted)
 
+    def accepts_definition(self, name: str, scope: Sequence[str]) -> bool:
+        """For a kernel in a source, by its name alone."""
+        return self._passes((name, "::".join((*scope, name))))
+
     def may_accept(self, name: str, scope: Sequence[str]) -> bool:
-        """For a kernel in a source, whose symbol, template arguments and parameter types are not known."""
+        """The same, but a wanted glob may also hold the symbol, template arguments or parameter types."""
         wanted = [re.split(r"[<(]", glob)[0] for glob in self.wanted]
-        forms = name, "::".join((*scope, name))
-        is_wanted = not wanted or _fits(forms, wanted) or any(f"{len(name)}{name}" in glob for glob in wanted)
-        return is_wanted and not _fits(forms, self.unwanted)
+        if any(f"{len(name)}{name}" in glob for glob in wanted):
+            wanted = []
+        return NameFilter(wanted, self.unwanted).accepts_definition(name, scope)
+
+    def _passes(self, forms: Sequence[str]) -> bool:
+        return (not self.wanted or _fits(forms, self.wanted)) and not _fits(forms, self.unwanted)
 
     def copies(self, image: Image) -> Iterable[Copy]:
         if image.kind == LTO:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from culens import __version__
+from culens import __version__, limits
 from culens.fixes.offering import FindingWithFixes
 from culens.fixes.searching import Fix
 from culens.model.finding import Severity
@@ -24,10 +24,8 @@ from culens.text.source import Span
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
-# GitHub's limits
 _DESCRIPTION_CHARACTERS = 1024
-_RESULTS = 25_000
-_RELATED_LOCATIONS = 99
+"""What GitHub takes of a rule's description."""
 
 _REQUIRE = """\
 Device code is not in the state that `--require` asks for, or could not be judged.
@@ -102,7 +100,7 @@ def _result(snapshot: Snapshot, found: FindingWithFixes) -> dict[str, Any]:
         "partialFingerprints": fingerprints(finding.span),
         "relatedLocations": [
             {"id": number, "message": _message(message), **_location(snapshot, span)}
-            for number, (span, message) in enumerate(finding.related[:_RELATED_LOCATIONS])
+            for number, (span, message) in enumerate(finding.related[: limits.SARIF_RELATED_PLACES])
         ],
         "fixes": [_fix(snapshot, fix) for fix in found.fixes],
     }
@@ -117,9 +115,10 @@ def as_sarif(snapshot: Snapshot, findings: Sequence[FindingWithFixes]) -> str:
         "originalUriBaseIds": {"SRCROOT": {"uri": root}},
         "columnKind": "unicodeCodePoints",
     }
-    if len(findings) > _RESULTS:  # or GitHub would reject them all
-        note = {"message": _message(f"Only the {_RESULTS:,} most severe of {len(findings):,} findings are listed.")}
+    most = limits.SARIF_RESULTS
+    if len(findings) > most:
+        note = {"message": _message(f"Only the {most:,} most severe of {len(findings):,} findings are listed.")}
         run["invocations"] = [{"executionSuccessful": True, "toolExecutionNotifications": [note]}]
-        findings = sorted(findings, key=lambda found: list(_LEVELS).index(found.finding.severity))[:_RESULTS]
+        findings = sorted(findings, key=lambda found: list(_LEVELS).index(found.finding.severity))[:most]
     run["results"] = [_result(snapshot, found) for found in findings]
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
