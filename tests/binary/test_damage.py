@@ -137,3 +137,12 @@ def test_an_entry_of_another_kind(stocked, verdict, kind, words):
 def test_damaged_code_in_a_data_section(stocked, verdict, form):
     stocked.sh(f"truncate -s 1500 debug.{form} && ld -r -b binary debug.{form} -o out")
     assert verdict(stocked / "out")[1]
+
+
+def test_a_fatbin_section_of_nothing_but_zeros_is_damage(stocked, verdict):
+    """PE and COFF files may have long runs of zeros between their fatbins."""
+    stocked.sh(SAMPLES["debug.obj"])
+    data = (stocked / "debug.obj").read_bytes()
+    size, start = struct.unpack_from("<II", data, 20 + 16)
+    stocked.write("debug.obj", data[:start] + bytes(size) + data[start + size :])
+    assert verdict(stocked / "debug.obj") == (set(), ["a fatbin in it is corrupted"])

@@ -23,7 +23,7 @@ GUESSES = {
     heuristics.may_know_cuda: ("Torch Kokkos Mystery", "Threads OpenMP boost"),
     heuristics.is_named_like_a_path: ("OPTIX_PATH CUDA_HOME CUDNN_ROOT", "XPATH DIR_MODE USE_CUDA"),
     heuristics.may_choose_a_backend: ("GMX_GPU AMReX_GPU_BACKEND MODEL Backends", "GPU_COUNT BUILD_TYPE"),
-    heuristics.only_fetches_packages: ("CPM.cmake CPM_0.38.7.cmake", "CPMFlags.cmake RAPIDS.cmake"),
+    heuristics.sets_no_flags: ("CPM.cmake CPM_0.38.7.cmake CMakeRC.cmake Catch", "CPMFlags.cmake RAPIDS.cmake"),
     heuristics.may_be_a_compiler: ("nvcc /opt/format/bin/hipcc", "clang-format-18 /usr/bin/cp hipify-perl"),
     heuristics.is_another_build_file: (
         "Makefile GNUmakefile Makefile.cuda BUILD.bazel meson.build setup.py app.vcxproj",

@@ -57,7 +57,7 @@ def _zstd(region: Region, budget: Budget) -> Iterator[IO[bytes]]:
         except cramjam.DecompressionError as error:
             if "os error" in str(error):
                 raise OSError(0, str(error)) from None
-            raise BinaryError(f"it is a damaged zstd file: {error}") from None
+            raise BinaryError(f"it is a zstd file that cannot be unpacked: {error}") from None
         with open(plain, "rb") as file:
             yield file
 

@@ -44,7 +44,7 @@ def section(region: Region, padding: int) -> Iterator[tuple[list[Image], str]]:
     while at < region.size:
         start = region.find(MAGIC, at)
         gap = region.part(at, (region.size if start < 0 else start) - at)
-        if gap.size >= padding or not gap.is_zeros():
+        if gap.size >= min(padding, region.size) or not gap.is_zeros():
             yield [], _CORRUPTED
         if start < 0:
             return

@@ -33,6 +33,7 @@ SIGNATURES = {
     b"PK\x03\x04": "zip",
     b"\x1f\x8b\x08": "gzip",
     **{b"BZh%d1AY&SY" % level: "bzip2" for level in range(1, 10)},
+    **{b"BZh%d\x17rE8P\x90" % level: "bzip2" for level in range(1, 10)},  # of an empty file
     b"\xfd7zXZ\0": "xz",
     b"\x5d\0\0\x80\0" + b"\xff" * 8: "xz",  # its forerunner, .lzma
     b"\x28\xb5\x2f\xfd": "zstd",

@@ -112,6 +112,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
         parser.error("give one of --check, --flags, --kernels, --add and --explain")
     if options.diff and not (options.check or options.add):
         parser.error("--diff goes with --check or --add")
+    if options.diff and options.require:
+        parser.error("--diff does not go with --require, since both answer with the exit status")
     if options.add and options.format == "json":
         parser.error("--format json does not go with --add")
     if options.format in ("sarif", "github") and not options.check:

@@ -8,6 +8,7 @@ from culens import limits
 from culens.binary.index import Index, Indexed
 from culens.binary.sniff import kind_of_file
 from culens.cli.console import ProgressBar
+from culens.discovery.exclusion import is_excluded
 from culens.errors import InputError
 from culens.model.system import file_names
 from culens.queries.files import Files
@@ -17,6 +18,8 @@ from culens.queries.snapshot import BASE, Snapshot
 from culens.rules.registry import NAMES
 from culens.systems.registry import SYSTEMS
 from culens.text.paths import is_code
+from culens.text.source import Span
+from culens.text.spelling import listing
 from culens.workspace.binaries import Built, built
 from culens.workspace.named import missing_paths, without_unknown_names
 from culens.workspace.opening import GIVEN, open_workspace
@@ -28,7 +31,7 @@ def open_snapshot(options: Namespace, lists_every_flag: bool = False, paths: Seq
     """`paths` are looked at instead of those in the options."""
     files = Files.on_disk()
     paths = tuple(dict.fromkeys(located(files, name, options.kernels) for name in paths or options.paths or ["."]))
-    given = _given(files, options, paths[0])
+    given = _given(files, options, paths)
     settings = given.settings
     bar = ProgressBar()
     index = Index(settings.cache, progress=bar)
@@ -52,6 +55,9 @@ def _refuse_wrong_settings(snapshot: Snapshot, is_gate: bool) -> None:
     mistakes = list(without_unknown_names(snapshot).mistakes)
     if is_gate:
         mistakes += [Mistake(gap.span, gap.message) for gap in missing_paths(snapshot)]
+        for path in filter(snapshot.files.is_folder, snapshot.paths):
+            if is_excluded(path, snapshot.settings.exclude):
+                mistakes.append(Mistake(Span.of_file(path), "this folder is named, but 'exclude' leaves it out"))
     if mistakes:
         mistakes.sort(key=lambda mistake: (mistake.span.path, mistake.span.start))
         raise InputError(*(f"{snapshot.place(span)}: {message}" for span, message in mistakes))
@@ -79,8 +85,19 @@ def located(files: Files, name: str, binaries_only: bool = False) -> str:
     return os.path.dirname(path) if os.path.basename(path) in names.project else path
 
 
-def _given(files: Files, options: Namespace, first_path: str) -> Given:
-    stored = file_layer(first_path if files.is_folder(first_path) else os.path.dirname(first_path), files)
+def _stored_settings(files: Files, paths: Sequence[str], is_gate: bool) -> Layer:
+    """Those of the first path that has any. A gate must not pass over another's, which may widen its scope."""
+    folders = dict.fromkeys(path if files.is_folder(path) else os.path.dirname(path) for path in paths)
+    layers = [file_layer(folder, files) for folder in folders]
+    by_file = {layer.origin: layer for layer in layers if layer.origin}
+    if is_gate and len(by_file) > 1:
+        names = listing(map(os.path.relpath, by_file))
+        raise InputError(f"--require takes one settings file, and the paths have {names}. Check them one at a time.")
+    return next(iter(by_file.values()), layers[0])
+
+
+def _given(files: Files, options: Namespace, paths: Sequence[str]) -> Given:
+    stored = _stored_settings(files, paths, is_gate=bool(options.require))
     names = ("config", "preset", "toolkit", "select", "ignore", "fail_on", "build_dirs")
     values = {name: value for name in names if (value := getattr(options, name)) is not None}
     values["define"] = dict(options.define)

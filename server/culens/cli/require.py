@@ -3,6 +3,7 @@
 import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ from culens.text.spelling import counted, listing, uncapitalised
 from culens.toolchain.command_line import CommandLine
 from culens.toolchain.meaning import Device
 from culens.workspace.binaries import Binary
-from culens.workspace.scope import Scope, scope_of
+from culens.workspace.scope import CompileKey, Scope, scope_of
 
 NAME = "require"
 _ACCEPTED = {"lineinfo": (Device.LINES, Device.DEBUG), "debug": (Device.DEBUG,)}
@@ -138,15 +139,13 @@ def _meets(line: CommandLine, wanted: str) -> bool | None:
 def _to_judge_by_command(snapshot: Snapshot, scope: Scope, wanted: str, names: NameFilter) -> list[Compile]:
     """A binary speaks for its compile. But a command with -G fails even so: the binary may be older than the flag."""
     built = {binary.path for binary in scope.binaries}
-    objects = [(b, compile) for b in scope.binaries for compile in b.compiles if compile.output == b.path]
-    done = {(binary.build.path, compile.config, compile.target, compile.sources[0]) for binary, compile in objects}
     found = []
     for compile in scope.compiles:
         if wanted == "optimized" and _meets(compile.line, wanted) is False:
             found.append(compile)
         elif compile.output not in built:
-            key = compile.variant.build_dir, compile.config, compile.target
-            found.append(compile.only_for({path for path in compile.sources if (*key, path) not in done}))
+            key = partial(CompileKey, compile.variant.build_dir, compile.config, compile.target)
+            found.append(compile.only_for({path for path in compile.sources if key(path) not in scope.built}))
     if names.wanted:
         found = _defining(snapshot, found, names)
     return [compile for compile in found if compile.sources]
@@ -198,7 +197,8 @@ def _what_they_get(snapshot: Snapshot, compiles: Sequence[Compile], wanted: str)
     state = "unoptimised device code" if wanted == "optimized" else LONG[compiles[0].line.intended]
     configs = listing((compile.config for compile in compiles if compile.config), most=4)
     text = f"the command for {sources} gives {state}" + (f" in {configs}" if configs else "")
-    flag = compiles[0].line.deciding_flag()
+    line = compiles[0].line
+    flag = line.flag_against_optimisation() if wanted == "optimized" else line.deciding_flag()
     return f"{text} ({flag.text} at {snapshot.place(flag.span)})" if flag and flag.span else text
 
 

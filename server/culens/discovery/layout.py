@@ -146,7 +146,8 @@ def layout(snapshot: Snapshot) -> Layout:
     found_by_walking = [path for path in walk.build_files if os.path.dirname(path) in walk.entered]
     for system in walk.systems:
         for folder in system.trees_named_by(snapshot, found_by_walking):
-            walk.enter(folder, in_tree=True)
+            if not is_excluded(folder, walk.exclude):
+                walk.enter(folder, in_tree=True)
 
     # Where a build tree, or a part of one, was named, its sources belong to the picture, and no other binaries do.
     named_trees, behind, tops = (

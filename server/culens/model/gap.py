@@ -29,6 +29,8 @@ class Gap(NamedTuple):
     """The `path` of the project whose prediction it spoils, if it is one."""
     is_ordinary: bool = False
     """Healthy projects are full of these, such as sources that are switched off. It is counted, and is no finding."""
+    needs_a_build: bool = False
+    """A build tree's records do not settle it, as they do the other gaps of a project. Only binaries will."""
     bug: Exception | None = None
     """Set if the fault lies in culens, and not in the input."""
 

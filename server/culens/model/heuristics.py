@@ -35,6 +35,10 @@ _BLIND_TO_CUDA = frozenset(
     hdf5 protobuf gflags glog openssl qt5 qt6 sdl2 pybind11 nanobind nlohmann_json yaml-cpp perl java jni opencl
     cudnn nccl tensorrt mkl fftw gsl bison flex freetype sqlite3 assimp freeimage""".split()  # noqa: SIM905
 )
+_MODULE_WITHOUT_FLAGS = lazy(
+    r"(?:CPM(?:[-_].*)?|CMakeRC|Catch|ParseAndAddCatchTests|doctest|DownloadProject|GetGitRevisionDescription)"
+    r"(?:\.cmake)?"
+)
 _OTHER_BUILD_FILE = lazy(
     r"(?i)(?:GNU)?makefile(?:\.\w+)?|BUILD(?:\.bazel|\.gn)?|BUCK|meson\.build|setup\.py|SCons(?:truct|cript)|wscript"
     r"|(?:xmake|premake\d)\.lua|build\.(?:rs|zig|gradle)|.+\.(?:vcxproj|pro)"
@@ -109,9 +113,9 @@ def may_know_cuda(package: str) -> bool:
     return package.lower() not in _BLIND_TO_CUDA
 
 
-def only_fetches_packages(module_file: str) -> bool:
-    """Whether a module is CPM.cmake, which projects download and which, like FetchContent, sets no flags."""
-    return re.fullmatch(r"CPM(?:[-_].*)?\.cmake", module_file) is not None
+def sets_no_flags(module_file: str) -> bool:
+    """Whether a module is one of the well-known ones that fetch packages, embed files, list tests or ask git."""
+    return _MODULE_WITHOUT_FLAGS.fullmatch(module_file) is not None
 
 
 def is_loaded_at_run_time(code: str) -> bool:

@@ -54,7 +54,10 @@ def _decided_by(snapshot: Snapshot, compile: Compile) -> str:
     if intended.has_lines:
         return f"{flag.text}  {snapshot.place(flag.span) if flag.span else flag.via}" if flag else ""
     switch = switch_that_gives(snapshot, compile, Device.LINES)
-    parts = ["configure once to tell"] if intended is Device.UNKNOWN and compile.device is Device.UNKNOWN else []
+    parts = []
+    if intended is Device.UNKNOWN and compile.device is Device.UNKNOWN:
+        # No build tree records a custom command, which is the one kind whose output is predicted.
+        parts.append("only its binary tells" if compile.output else "configure once to tell")
     return "; ".join([*parts, f"turn on with {switch}"] if switch else parts)
 
 

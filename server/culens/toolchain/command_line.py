@@ -197,6 +197,11 @@ class CommandLine:
         options = self.meaning.full_debug or self.meaning.named("-lineinfo", "-G")
         return self.flag(options[0]) if options else None
 
+    def flag_against_optimisation(self) -> Flag | None:
+        """For an option with a value of its own, as in `-Xptxas -O0`, the value."""
+        options = self.meaning.against_optimisation
+        return self.flags[options[0].value_at] if options else None
+
     def watched(self) -> list[tuple[Flag, Span]]:
         """The debug and profiling words in its flags."""
         return [(flag, span) for flag in self.flags for _, span in flag.marks if words.is_watched(span.text)]

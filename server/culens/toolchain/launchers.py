@@ -1,12 +1,44 @@
-"""Scripts that stand in for the C++ compiler and call nvcc, such as Kokkos's nvcc_wrapper."""
+"""Programs that call nvcc: those that stand in for the C++ compiler, such as nvcc_wrapper, and those before it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import dropwhile, groupby
 
 from culens.text.pattern import lazy
 from culens.toolchain.command_line import Flag
+from culens.toolchain.shell import split_command
 
 _WRAPPER = lazy(r"(?i)(?:.*[/\\])?nvcc[-_]?wrap(?:per)?(?:\.\w+)?")
 _FOR_THE_HOST = lazy(r"-(?:W|f(?!tz|mad|atbin|orward)|m(?!axrregcount)|O\D|g(?!encode).|std=|pedantic|pthread|ansi)")
+_LAUNCHER = lazy(r"(?i)(?:.*[/\\])?(?:env|s?ccache|distcc|time|nice|timeout)(?:\.exe)?")
+_FOR_THE_LAUNCHER = lazy(r"-|\w+=|\d")
+_SHELL = lazy(r"(?:.*/)?(?:ba|da|z)?sh")
+_BETWEEN_COMMANDS = ("&&", "||", "|", ";")
+
+
+def simple_commands(words: Sequence[str]) -> Iterator[list[str]]:
+    """Each program of a shell command with its arguments, without launchers such as `env` and `ccache`."""
+    for is_operator, group in groupby(words, key=lambda word: word in _BETWEEN_COMMANDS):
+        command = _without_launchers(list(group))
+        if is_operator or not command:
+            continue
+        if len(command) == 3 and _SHELL.fullmatch(command[0]) and command[1] == "-c":
+            yield from simple_commands(split_command(command[2]))
+        else:
+            yield command
+
+
+def _without_launchers(command: list[str]) -> list[str]:
+    while command:
+        if _LAUNCHER.fullmatch(command[0]):
+            rest = command[1:]
+        elif command[1:3] in (["-E", "env"], ["-E", "time"]):
+            rest = command[3:]
+        elif command[1:3] == ["-E", "chdir"]:
+            rest = command[4:]
+        else:
+            break
+        command = list(dropwhile(_FOR_THE_LAUNCHER.match, rest))
+    return command
 
 
 def is_nvcc_wrapper(program: str) -> bool:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from culens.text.pattern import lazy
 from culens.toolchain import architectures, clang, nvcc
+from culens.toolchain.arguments import GivenOption
 from culens.toolchain.given import Given
 from culens.toolchain.options import REMOVED, Effect, spellings
 from culens.toolchain.refusal import Fault, Refusal
@@ -94,11 +95,16 @@ class Meaning(Given):
     def optimises_device_code(self) -> bool:
         if self.compiler == "clang":
             return clang.optimises(self.arguments)
-        if self.full_debug or self.passed("-Xptxas", *spellings(Effect.DEVICE_DEBUG, tool="ptxas")):
-            return False
-        if any(option.value == "max" for option in self.named("-Ofc")[-1:]):
-            return False
-        return all(level != "0" for stage in DEVICE_STAGES for _, _, level in self.last_level(stage))
+        return not self.against_optimisation
+
+    @property
+    def against_optimisation(self) -> list[GivenOption]:
+        """nvcc's options that turn device optimisation off."""
+        passed = self.passed("-Xptxas", *spellings(Effect.DEVICE_DEBUG, tool="ptxas"))
+        found = [*self.full_debug, *(option for option, _ in passed)]
+        found += [option for option in self.named("-Ofc")[-1:] if option.value == "max"]
+        found += [option for stage in DEVICE_STAGES for option, _, level in self.last_level(stage) if level == "0"]
+        return found
 
 
 def _respelled(word: str) -> str:

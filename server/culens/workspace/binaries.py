@@ -61,6 +61,8 @@ class Built(NamedTuple):
     problems: Mapping[str, str]
     pending: int
     """How many files are still to be read."""
+    without_kernels: frozenset[str]
+    """Those that were read in full, and hold none."""
 
     @property
     def binaries(self) -> list[Binary]:
@@ -86,7 +88,8 @@ def read_binaries(snapshot: Snapshot, paths: Sequence[str]) -> Built:
         if contents and contents.images:
             binaries.append(_in_its_tree(snapshot, Binary(path=path, built_at=stamp.modified, contents=contents)))
     by_path = {binary.path: binary for binary in _leading_first(snapshot, binaries)}
-    return Built(MappingProxyType(by_path), MappingProxyType(problems), len(paths) - len(known))
+    without_kernels = frozenset(known.keys() - by_path.keys() - problems.keys())
+    return Built(MappingProxyType(by_path), MappingProxyType(problems), len(paths) - len(known), without_kernels)
 
 
 def _in_its_tree(snapshot: Snapshot, binary: Binary) -> Binary:

@@ -25,7 +25,9 @@ class Choice(NamedTuple):
     """Those that are too large to be opened unasked."""
     unreadable: Sequence[str]
     damaged: Sequence[str] = ()
-    """Those that should be binaries, and do not start like one."""
+    """Those that a build makes, and that do not start like a binary."""
+    absent: Sequence[str] = ()
+    """Those that are named like a binary, and are a link to nothing or a pointer of Git LFS."""
 
 
 def named_in_settings(snapshot: Snapshot) -> list[str]:
@@ -77,7 +79,7 @@ def whole_choice(snapshot: Snapshot, paths: Iterable[str]) -> Choice:
     """For a gate: every file is searched, unless both its name and its first bytes say that it is text."""
     files, names = snapshot.files, file_names(BUILD_SYSTEMS(snapshot))
     products = {path for tree in trees(snapshot) for path in tree.records(snapshot).links}
-    binaries, unreadable, damaged = [], [], []
+    binaries, unreadable, damaged, absent = [], [], [], []
     for path in paths:
         head = files.head(path, HEAD_BYTES)
         if kind_by_name_too(head, path):
@@ -88,16 +90,16 @@ def whole_choice(snapshot: Snapshot, paths: Iterable[str]) -> Choice:
         if not head and is_unreadable(files, path):
             unreadable.append(path)
             continue
-        is_text = b"\0" not in head
-        if files.stamp(path) and not (
-            is_text and (is_code(path) or names.is_build_file(path) or is_named_like_data(path))
-        ):
-            binaries.append(path)
-        # The reader tells a wiped binary by its name and bytes, but not one that is absent, or a product of any name.
         is_absent = head.startswith(_LARGE_FILE_POINTER) or files.leads_nowhere(path)
-        if path in products or (is_absent and has_a_binarys_name(path)):
+        if is_absent and (path in products or has_a_binarys_name(path)):
+            absent.append(path)
+            continue
+        if path in products:  # the reader tells a wiped binary only by its name and bytes
             damaged.append(path)
-    return Choice(binaries, (), unreadable, damaged)
+        is_named_like_text = is_code(path) or names.is_build_file(path) or is_named_like_data(path)
+        if files.stamp(path) and (b"\0" in head or not is_named_like_text):
+            binaries.append(path)
+    return Choice(binaries, (), unreadable, damaged, absent)
 
 
 def is_unreadable(files: Files, path: str) -> bool:

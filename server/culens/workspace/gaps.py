@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from culens import limits
+from culens.binary.sniff import is_packed, kind_of_file
 from culens.discovery.exclusion import is_excluded
 from culens.discovery.layout import layout
 from culens.model.gap import Gap, Hides
@@ -18,6 +19,8 @@ from culens.workspace.trees import trees
 from culens.workspace.uncompiled import gaps_of_uncompiled_sources
 
 _HOW_TO_LOOK_INSIDE = "Name one to have it read; --require reads all."
+_REBUILD = "If it is being built, wait; else rebuild it."
+_UNPACK = "Check it unpacked, or leave it out with 'exclude'."
 
 
 @query
@@ -43,7 +46,7 @@ def gaps_in_compiles(snapshot: Snapshot) -> tuple[Gap, ...]:
 def gaps_in_files(snapshot: Snapshot) -> Iterator[Gap]:
     """The part of the list that is about binaries."""
     found = layout(snapshot)
-    yield from gaps_in_binaries(usual_choice(snapshot), built(snapshot))
+    yield from gaps_in_binaries(snapshot, usual_choice(snapshot), built(snapshot))
     yield from gaps_in_folders(snapshot, found.unreadable_folders, found.is_cut_short)
     yield from missing_paths(snapshot)
     for link in found.linked_folders:
@@ -70,16 +73,19 @@ def one_for_each_place(found: Iterable[Gap]) -> tuple[Gap, ...]:
     return tuple(by_place.values())
 
 
-def gaps_in_binaries(choice: Choice, read: Built) -> Iterator[Gap]:
+def gaps_in_binaries(snapshot: Snapshot, choice: Choice, read: Built) -> Iterator[Gap]:
     for path, problem in read.problems.items():
-        message = f"The kernels of this file are not all seen: {problem}. If it is being built, wait; else rebuild it."
-        yield Gap(Span.of_file(path), message, Hides.BINARIES)
+        advice = _UNPACK if is_packed(kind_of_file(snapshot.files, path)) else _REBUILD
+        yield Gap(Span.of_file(path), f"The kernels of this file are not all seen: {problem}. {advice}", Hides.BINARIES)
     for path in choice.unreadable:
         yield Gap(Span.of_file(path), "This file cannot be read: permission denied.", Hides.BINARIES)
     for path in choice.damaged:
-        message = (
-            "This should be a binary, and is empty, damaged or not there. If it is being built, wait; else rebuild it."
-        )
+        yield Gap(Span.of_file(path), f"This should be a binary, and is empty or damaged. {_REBUILD}", Hides.BINARIES)
+    for path in choice.absent:
+        if snapshot.files.leads_nowhere(path):
+            message = "This link leads nowhere. Mend it, or leave it out with 'exclude'."
+        else:
+            message = "This is only a pointer of Git LFS. Run 'git lfs pull', or leave it out with 'exclude'."
         yield Gap(Span.of_file(path), message, Hides.BINARIES)
     for path in choice.packed:
         message = f"Large packed files are not opened. {_HOW_TO_LOOK_INSIDE}"

@@ -174,6 +174,14 @@ class NvccCall(NamedTuple):
     expands_lists: bool
 
 
+class HiddenBuild(NamedTuple):
+    """A step of the build that may compile CUDA, and whose commands no build tree records."""
+
+    site: Site
+    product: str
+    """The file that is there once it has run."""
+
+
 class SkippedBranch(NamedTuple):
     """A branch of an `if` that was not taken."""
 
@@ -247,6 +255,7 @@ class Evaluation:
         """The version in the top `cmake_minimum_required`."""
         self.findcuda_calls: list[FindCudaCall] = []
         self.custom_calls: list[NvccCall] = []
+        self.hidden_builds: list[HiddenBuild] = []
         self.handled_sources: set[str] = set()
         """CUDA sources handed to a command that is not followed."""
         self.writes: list[Write] = []

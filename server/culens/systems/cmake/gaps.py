@@ -99,9 +99,21 @@ def _of_builds(snapshot: Snapshot, root: str) -> Iterator[Gap]:
     for own in sorted(dict.fromkeys(predicted), key=lambda own: not is_optimised(own.config)):
         if own.variant.origin is Origin.BUILD_TREE or not is_settled:
             yield from _of_build(snapshot, root, own)
+    for own in in_trees:
+        yield from _of_hidden_builds(snapshot, own)
     for evaluation in variants.all_builds(snapshot, root).evaluations:
         if evaluation.variant.asked_for and (evaluation.variant.origin is Origin.BUILD_TREE or not is_settled):
             yield from (Gap(span, gap.message, Hides.FINDINGS) for span, gap in evaluation.gaps.items())
+
+
+def _of_hidden_builds(snapshot: Snapshot, own: CMakeBuild) -> Iterator[Gap]:
+    for site, product in own.evaluation.hidden_builds:
+        folder, name = os.path.split(product)
+        # A multi-config generator keeps the stamp of an external project in a folder for each configuration.
+        places = [product, *(os.path.join(folder, config, name) for config in own.variant.configs)]
+        if not any(map(snapshot.files.exists, places)):
+            message = "This may compile CUDA with flags that a build tree does not record. Build it: binaries tell."
+            yield Gap(site.command.name_span, message, needs_a_build=True)
 
 
 def _of_build(snapshot: Snapshot, root: str, own: CMakeBuild) -> Iterator[Gap]:

@@ -11,6 +11,7 @@ _RULE = lazy(r"^rule ((?:CUDA|CXX)_COMPILER__\S+)\n(?:  .*\n)*?  command = (.*)"
 _BUILD = lazy(r"^build ((?:[^$:\n]|\$.)++): (\w+?_(?:COMPILER|LINKER))(__\S+)(.*)((?:\n  .*)*)", re.M)
 _PATH = lazy(r"(?:[^$ \n]|\$.)++")
 _REFERENCE = lazy(r"\$\{(\w+)\}|\$(\w+)|\$(.)")
+_LAST_STATEMENT = r"\n(?:default |include |build help: |build clean\S*: ).*(?:\n  .*)*\s*$"
 _DEPS_HEADER = b"# ninjadeps\n\x04\0\0\0"
 
 
@@ -18,9 +19,18 @@ def _expand(text: str, variables: dict[str, str]) -> str:
     return _REFERENCE.sub(lambda m: m[3] or variables.get(m[1] or m[2], ""), text) if "$" in text else text
 
 
-def read_ninja(reader: RecordReader, name: str, config: str) -> None:
+def _statements(reader: RecordReader, config: str, is_multi_config: bool) -> str:
+    if not is_multi_config:
+        return reader.whole_text(_LAST_STATEMENT, "build.ninja")
+    own = reader.whole_text(_LAST_STATEMENT, "CMakeFiles", f"impl-{config}.ninja")
+    # The device links of all configurations stand in one file.
+    shared = _BUILD.finditer(reader.text("CMakeFiles", "common.ninja"))
+    return "\n".join([own, *(statement[0] for statement in shared if statement[3].endswith(f"_{config}"))])
+
+
+def read_ninja(reader: RecordReader, config: str, is_multi_config: bool) -> None:
     rules = dict(_RULE.findall(reader.text("CMakeFiles", "rules.ninja")))
-    text = reader.whole_text(r"\n(?:default |include |build help: |build clean\S*: ).*\s*$", name)
+    text = _statements(reader, config, is_multi_config)
     reads_cxx = reader.may_be_wrapped(text, *(command for rule, command in rules.items() if rule.startswith("CXX")))
     for outputs, kind, rule, inputs, settings in _BUILD.findall(text):
         is_cuda = kind == "CUDA_COMPILER"

@@ -157,8 +157,7 @@ def _records(snapshot: Snapshot, folder: str) -> Records:
     reader = tree.reader(snapshot.files)
     for config in tree.configs:
         if tree.generator.startswith("Ninja"):
-            name = "build.ninja" if tree.generator == "Ninja" else f"CMakeFiles/impl-{config}.ninja"
-            ninja.read_ninja(reader, name, config)
+            ninja.read_ninja(reader, config, is_multi_config(tree.generator))
         elif "Makefiles" in tree.generator:
             makefiles.read_makefiles(reader, config)
         if "CUDA_NVCC_FLAGS" in tree.cache:

@@ -85,7 +85,7 @@ def include(run: Interpreter, arguments: list[str]) -> None:
         run.invoke(run.handlers["find_package"] or include, [name[4:]])
     elif not bundled:
         run.result.last_foreign_step = run.result.steps
-        if heuristics.only_fetches_packages(os.path.basename(readable(name))):
+        if heuristics.sets_no_flags(os.path.basename(readable(name))):
             return
         if "OPTIONAL" not in arguments or (is_certain(name) and _is_out_of_reach(run, name)):
             _note_missing_file(run, name)

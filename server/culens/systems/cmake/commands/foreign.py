@@ -1,11 +1,13 @@
 """Commands whose results only a real configure knows, commands that do not matter, and unknown ones."""
 
 import itertools
+import os
 from functools import partial
 
 from culens.model import heuristics
+from culens.model.variant import Origin
 from culens.systems.cmake.commands.keywords import sections
-from culens.systems.cmake.evaluation import Place, Reach
+from culens.systems.cmake.evaluation import HiddenBuild, Place, Reach
 from culens.systems.cmake.interpreter import Handler, Interpreter
 from culens.systems.cmake.uncertain import Cause, readable
 from culens.text.pattern import lazy
@@ -99,7 +101,12 @@ def _external_properties(run: Interpreter, arguments: list[str]) -> None:
 
 def _external_project(run: Interpreter, arguments: list[str]) -> None:
     run.hand_over(arguments)
-    if any(map(has_watched, arguments)):
+    if not any(map(has_watched, arguments)):
+        return
+    if run.result.variant.origin is Origin.BUILD_TREE:
+        stamp = os.path.join(run.directory.binary_dir, "CMakeFiles", f"{arguments[0]}-complete")
+        run.result.hidden_builds.append(HiddenBuild(run.site(), stamp))
+    else:
         message = "This passes debug flags to a build of its own, which is not followed. Build once: binaries tell."
         run.note_gap(message, Reach.OWN_TARGETS)
 
