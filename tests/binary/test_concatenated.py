@@ -35,7 +35,7 @@ def facts(path):
     return (
         [(image.arch, image.unoptimised, [(c.symbol, c.device, c.origin) for c in copies(image)]) for image in images],
         read_uses(str(path), [(image, image.files) for image in images]),
-        [read_resources(str(path), image, image.kernels()) for image in images if image.arch.startswith("sm")],
+        read_resources(str(path), [(image, image.kernels()) for image in images if image.arch.startswith("sm")]),
     )
 
 

@@ -103,7 +103,7 @@ def test_members_are_named_and_can_be_read_again(stocked, command, member):
     uses = read_uses(path, [(image, image.files) for image in debug])
     assert [{use.line for use in own} for own in uses] == [{1, 2, 3}, {1, 2, 3}]
     (cubin,) = (image for image in debug if image.arch.startswith("sm"))
-    assert read_resources(path, cubin, cubin.kernels())[0].registers > 0
+    assert read_resources(path, [(cubin, cubin.kernels())])[0][cubin.kernels()[0]].registers > 0
 
 
 def test_ranks_and_kinds(stocked):

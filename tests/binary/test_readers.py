@@ -164,7 +164,7 @@ def test_cubins_against_nvdisasm_and_pyelftools(folder, arch, abi, flag):
     for symbol in image.kernels():
         registers, stack = map(int, re.search(rf"{symbol}:\s+REG:(\d+) STACK:(\d+)", usage).groups())
         shared, bound = (400, 0) if "first" in symbol else (0, 64)
-        assert read_resources(str(path), image, [symbol]) == [(registers, stack, shared, bound)]
+        assert read_resources(str(path), [(image, [symbol])]) == [{symbol: (registers, stack, shared, bound)}]
 
 
 def test_a_size_that_is_not_plausible_is_refused(objects):

@@ -161,5 +161,5 @@ def test_binary_readers(binaries, chance):
                 assert len([parse_name(copy.symbol).short() for copy in copies(image)]) == len(image.states)
                 read_uses(path, [(image, image.files)])
                 if image.kind == SASS:
-                    read_resources(path, image, image.kernels())
+                    read_resources(path, [(image, image.kernels())])
                     read_misfits(path, image)

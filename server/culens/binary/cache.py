@@ -14,7 +14,7 @@ from culens.binary.model import Contents, Image, Payload, SourceFile, Step
 from culens.queries.disk import Stamp
 from culens.text.paths import cache_path
 
-_FORMAT = f"{__version__}-3-{sys.implementation.cache_tag}"
+_FORMAT = f"{__version__}-4-{sys.implementation.cache_tag}"
 _KEPT_SECONDS = 30 * 24 * 3600
 _SCHEMA = "CREATE TABLE IF NOT EXISTS binaries (path BLOB PRIMARY KEY, key TEXT, written INT, checksum INT, data BLOB)"
 _SHRINKS = 1

@@ -40,6 +40,9 @@ class Use(NamedTuple):
     """Code that a kernel has from one line."""
 
     kernel: str
+    """For a device function that no kernel of its cubin calls, that function."""
+    function: str
+    """The one whose code it is: the kernel, or a function that is not inlined."""
     line: int
     calls: tuple[tuple[str, int], ...]
     """The inlined calls that lead to it, innermost first."""
@@ -96,13 +99,16 @@ class Cubin:
         self._check_whole()
         slow = self._unoptimised(image.marked_debug)
         image = image._replace(symbols=self.names(self.kernels), abi=self.elf.header[8], unoptimised=slow)
+        separate = self._separate_functions()
+        image = image._replace(functions="\n".join(separate.values()))
         if not self.sequences:
-            return image._replace(states=NONE * len(self.kernels))
+            return image._replace(states=NONE * len(self.kernels), function_states=NONE * len(separate))
         starts = {symbol: offset for offset, symbol in reversed(self.sequences)}
         info = self.elf.index(b".debug_info")
         debug = {symbol for _, symbol in self.elf.relocations(info)} if info else set()
         states = dict.fromkeys(starts, LINES) | dict.fromkeys(debug.intersection(starts), DEBUG)
         image = image._replace(states="".join([states.get(kernel, NONE) for kernel in self.kernels]))
+        image = image._replace(function_states="".join([states.get(function, NONE) for function in separate]))
         files = {file: None for unit in self.table.units for file in unit.files}
         numbers = {file: number for number, file in enumerate(files)}
         origins: list[int] = []
@@ -111,6 +117,15 @@ class Cubin:
             origins += (numbers[self.table.unit_at(starts[kernel]).files[row.file]], row.line) if row else (-1, 0)
         linked = image.device_linked or b"nvlink" in self.elf.named(b".note.nv.tkinfo")
         return image._replace(files=tuple(files), origins=tuple(origins), device_linked=linked)
+
+    def _separate_functions(self) -> dict[int, str]:
+        """The user's device functions that lie in no kernel's section, with their names."""
+        if len(self.functions) == len(self.kernels):
+            return {}
+        with_a_kernel = {self._sections[kernel] for kernel in self.kernels}
+        found = [at for at in self.functions if self._sections[at] not in with_a_kernel]
+        names = self.names(found).split("\n") if found else []
+        return {at: name for at, name in zip(found, names, strict=True) if not name.startswith(_HELPERS)}
 
     def _check_whole(self) -> None:
         """Zeros in its tables would make functions vanish without an error."""
@@ -146,9 +161,12 @@ class Cubin:
                     calls.append((unit.files[rows[caller].file].path, rows[caller].line))
                     caller = rows[caller].caller
                 found.add((line, tuple(calls)))
+            if not found:
+                continue
             holders = [symbol] if symbol in kernels else kernels & self._all_callers(symbol)
-            for name in self.names(holders).split("\n") if found and holders else ():
-                yield from (Use(name, line, calls) for line, calls in sorted(found))
+            function = self.names([symbol])
+            for name in self.names(holders or [symbol]).split("\n"):
+                yield from (Use(name, function, line, calls) for line, calls in sorted(found))
 
     def _section_of(self, symbol: int) -> int:
         return self._sections[symbol]
@@ -184,11 +202,11 @@ class Cubin:
                 if covered > size:
                     yield self.names([symbol]), covered, size
 
-    def resources(self, wanted: Collection[str]) -> list[Resources]:
+    def resources(self, wanted: Collection[str]) -> dict[str, Resources]:
         shared_info = list(_records(self.elf.named(b".nv.info")))
         values = {(attribute, value[:4]): int.from_bytes(value[4:8], "little") for attribute, value in shared_info}
         named = zip(self.kernels, self.names(self.kernels).split("\n"), strict=False)
-        return [self._resources(symbol, name.encode(), values) for symbol, name in named if name in wanted]
+        return {name: self._resources(symbol, name.encode(), values) for symbol, name in named if name in wanted}
 
     def _resources(self, symbol: int, name: bytes, values: dict[tuple[int, bytes], int]) -> Resources:
         registers, frame, stack = (values.get((a, struct.pack("<I", symbol)), 0) for a in (_REGISTERS, _FRAME, _STACK))

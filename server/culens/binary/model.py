@@ -1,7 +1,7 @@
 """What the index knows about a built file."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from culens.errors import InputError
@@ -89,9 +89,20 @@ class Image(NamedTuple):
     """Its fatbin entry says -G. So does that of a device link with -G, whatever it links."""
     embedded: bool = False
     """It was found among other data, with no fatbin to say where it ends."""
+    functions: str = ""
+    """The device functions that have code of their own, as separate compilation and -G leave them; one a line."""
+    function_states: str = ""
 
     def kernels(self) -> list[str]:
         return self.symbols.split("\n") if self.symbols else []
+
+    def only_with(self, wanted: Collection[str]) -> "Image":
+        kept = {at: symbol for at, symbol in enumerate(self.kernels()) if symbol in wanted}
+        return self._replace(
+            symbols="\n".join(kept.values()),
+            states="".join(self.states[at] for at in kept),
+            origins=tuple(number for at in kept for number in self.origins[2 * at : 2 * at + 2]),
+        )
 
 
 class Contents(NamedTuple):
@@ -107,12 +118,13 @@ class Contents(NamedTuple):
 
 
 class Copy(NamedTuple):
-    """One kernel in one image."""
+    """One kernel, or one device function with code of its own, in one image."""
 
     symbol: str
     device: Device
     image: Image
     origin: tuple[SourceFile, int] | None
+    is_kernel: bool = True
 
 
 def copy_at(image: Image, index: int, symbol: str) -> Copy:
@@ -123,6 +135,11 @@ def copy_at(image: Image, index: int, symbol: str) -> Copy:
 
 def copies(image: Image) -> Iterator[Copy]:
     return (copy_at(image, index, symbol) for index, symbol in enumerate(image.kernels()))
+
+
+def function_copies(image: Image) -> Iterator[Copy]:
+    for symbol, state in zip(image.functions.split("\n"), image.function_states, strict=False):
+        yield Copy(symbol, DEVICES[state], image, None, is_kernel=False)
 
 
 def copies_holding(image: Image, text: str) -> Iterator[Copy]:

@@ -10,6 +10,8 @@ from culens.text.pattern import lazy
 _STATIC = lazy(r"__nv_static_(\d{1,4})_")
 _BRACKET = lazy(r"operator(?:\(\)|<<?=?|>>?=?|->)|->|[<>()]")
 ANONYMOUS = "(anonymous namespace)"
+_FILE_LOCAL = "_INTERNAL_"
+"""The namespace that nvcc puts a static device function into."""
 
 
 class Name(NamedTuple):
@@ -52,7 +54,7 @@ def demangle(symbol: str) -> str:
 
 def module_stem(symbol: str) -> str:
     """The stem of the source that a file-local kernel was compiled in, where its symbol tells."""
-    match = re.search(r"(?:__nv_static_\d+_|_GLOBAL__N_)_[0-9a-f]{8}_(\d{1,3})_", symbol)
+    match = re.search(r"(?:__nv_static_\d+_|_GLOBAL__N_|_INTERNAL)_[0-9a-f]{8}_(\d{1,3})_", symbol)
     return symbol[match.end() : match.end() + int(match[1])].removesuffix("_cu") if match else ""
 
 
@@ -68,7 +70,11 @@ def split_outside_brackets(text: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 14)
 def parse_name(symbol: str) -> Name:
-    text = demangle(symbol).removeprefix("void ").replace(ANONYMOUS + "::", "")
+    return parse_demangled(demangle(symbol))
+
+
+def parse_demangled(text: str) -> Name:
+    text = text.removeprefix("void ").removesuffix(" const").replace(ANONYMOUS + "::", "")
     groups, depth, start = [], 0, 0
     for match in _BRACKET.finditer(text):
         if match[0] in ("<", "("):
@@ -82,8 +88,16 @@ def parse_name(symbol: str) -> Name:
     end = opening = groups[-1][0]
     if len(groups) > 1 and groups[-2][1] == opening:
         end = groups[-2][0]
-    *scope, base = text[:end].rpartition(" ")[2].split("::")
+    *scope, base = _without_arguments(text[:end], groups).rpartition(" ")[2].split("::")
+    scope = [part for part in scope if not part.startswith(_FILE_LOCAL)]
     return Name(tuple(scope), base, text[end:opening], tuple(split_outside_brackets(text[opening + 1 : -1])))
+
+
+def _without_arguments(text: str, groups: list[tuple[int, int]]) -> str:
+    """`Vector::` for `Vector<unsigned int>::`, so that only a return type stands before a space."""
+    for start, end in reversed(groups):
+        text = text[:start] + text[end:]
+    return text
 
 
 def _unqualified(text: str) -> str:

@@ -133,4 +133,4 @@ def uses(text: Text, wanted: Collection[SourceFile]) -> Iterator[Use]:
         for name in reached:
             reached += calls.get(name, set()).difference(reached)
         for line, inlined in sorted({use for name in reached for use in own.get(name, ())}):
-            yield Use(kernel.decode(), line, inlined)
+            yield Use(kernel.decode(), kernel.decode(), line, inlined)

@@ -64,7 +64,7 @@ def read_contents(path: str, progress: Callable[[float], None] | None = None) ->
             symbols=shared.setdefault(image.symbols, image.symbols), files=shared.setdefault(image.files, image.files)
         )
         for image in images
-        if image.states or image.unoptimised or image.kind == LTO
+        if image.states or image.functions or image.unoptimised or image.kind == LTO
     ]
     units, members = tuple(sorted(finder.units)), tuple(finder.outside.items())
     return Contents(rank, images, units, tuple(dict.fromkeys(problems)), members)
@@ -143,8 +143,14 @@ def read_uses(path: str, wanted: list[tuple[Image, Collection[SourceFile]]]) -> 
     return _read_again(path, [image for image, _ in wanted], read)
 
 
-def read_resources(path: str, image: Image, symbols: Collection[str]) -> list[Resources]:
-    return _read_again(path, [image], lambda file, _: _cubin(file, image).resources(symbols))[0]
+def read_resources(path: str, wanted: list[tuple[Image, Collection[str]]]) -> list[dict[str, Resources]]:
+    """For each cubin, by the symbols that are wanted of it."""
+
+    def read(file: Region, at: int) -> dict[str, Resources]:
+        image, symbols = wanted[at]
+        return _cubin(file, image).resources(symbols)
+
+    return _read_again(path, [image for image, _ in wanted], read)
 
 
 def read_misfits(path: str, image: Image) -> list[tuple[str, int, int]]:

@@ -1,6 +1,5 @@
 """culens --add."""
 
-import os
 from argparse import Namespace
 from collections.abc import Collection
 
@@ -8,23 +7,21 @@ from culens import limits
 from culens.binary.model import copies
 from culens.cli.console import Console
 from culens.cli.editing import may_edit, show_diff
-from culens.cli.opening import located, open_snapshot
+from culens.cli.opening import located, open_snapshot, projects_around
 from culens.cli.status import CLEAN
 from culens.errors import InputError
 from culens.fixes.adding import FLAGS, Remedy, build_for, remedy
 from culens.fixes.searching import by_path
 from culens.fixes.writing import rewrite
 from culens.model.compile import STANDARD_CONFIGS, Build
-from culens.model.system import file_names
 from culens.model.variant import Origin, as_arguments
 from culens.queries.files import Files
 from culens.queries.snapshot import Snapshot
 from culens.report.findings import preview
-from culens.report.kernels import NameFilter
+from culens.report.name_filter import NameFilter
 from culens.report.places import looked_in
 from culens.report.remedies import rebuild_command
 from culens.report.terminal import printable
-from culens.systems.registry import SYSTEMS
 from culens.text.paths import is_under
 from culens.text.source import Source
 from culens.text.spelling import listing, near_miss
@@ -45,7 +42,7 @@ def add(options: Namespace, console: Console) -> int:
     if meant and meant.upper() != config.upper():
         raise InputError(f"there is no configuration '{config}'; did you mean '{meant}'?")
     named = [located(files, name) for name in options.paths]
-    start = snapshot = open_snapshot(options, paths=_workspaces(files, named))
+    start = snapshot = open_snapshot(options, paths=projects_around(files, named))
     wanted = _files_meant(snapshot, named, options)
     latest: dict[str, Source] = {}
     lines: list[str] = []
@@ -75,18 +72,6 @@ def add(options: Namespace, console: Console) -> int:
         rewrite(changes)
         console.print(lines)
     return CLEAN
-
-
-def _workspaces(files: Files, named: list[str]) -> list[str]:
-    """The whole project, with its build trees: the one above each source, or else the one that the user is in."""
-
-    def top_above(path: str) -> str | None:
-        above = reversed(list(files.ancestors(path)))
-        names = file_names(SYSTEMS).project
-        return next((folder for folder in above if any(files.exists(os.path.join(folder, n)) for n in names)), None)
-
-    here = top_above(os.getcwd()) or os.getcwd()
-    return list(dict.fromkeys(top_above(path) or here for path in named)) or [here]
 
 
 def _files_meant(snapshot: Snapshot, named: list[str], options: Namespace) -> Collection[str]:

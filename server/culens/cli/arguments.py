@@ -78,6 +78,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--name", action="append", default=[], metavar="GLOB", help="only kernels of this name")
     add("--exclude-name", action="append", default=[], metavar="GLOB", help="not kernels of this name")
     add("--summary", action="store_true", help="count kernels instead of listing them")
+    add("--resources", action="store_true", help="also each kernel's registers, stack and shared memory")
     add = parser.add_argument_group("common").add_argument
     add("--config", metavar="NAME", help="one configuration, such as Release")
     add(
@@ -112,6 +113,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
         parser.error("give one of --check, --flags, --kernels, --add and --explain")
     if options.diff and not (options.check or options.add):
         parser.error("--diff goes with --check or --add")
+    if options.resources and (options.summary or not options.kernels):
+        parser.error("--resources goes with --kernels, and not with --summary")
     if options.diff and options.require:
         parser.error("--diff does not go with --require, since both answer with the exit status")
     if options.add and options.format == "json":

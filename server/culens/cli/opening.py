@@ -30,7 +30,11 @@ _NO_BINARY = "not an executable, library, object, archive, wheel, cubin, fatbin 
 def open_snapshot(options: Namespace, lists_every_flag: bool = False, paths: Sequence[str] = ()) -> Snapshot:
     """`paths` are looked at instead of those in the options."""
     files = Files.on_disk()
-    paths = tuple(dict.fromkeys(located(files, name, options.kernels) for name in paths or options.paths or ["."]))
+    paths = tuple(
+        dict.fromkeys(
+            located(files, name, options.kernels and not is_code(name)) for name in paths or options.paths or ["."]
+        )
+    )
     given = _given(files, options, paths)
     settings = given.settings
     bar = ProgressBar()
@@ -83,6 +87,18 @@ def located(files: Files, name: str, binaries_only: bool = False) -> str:
         problem = _NO_BINARY if binaries_only else f"{_NO_BINARY}, and no CMake file or CUDA source"
         raise InputError(f"{name}: {problem}")
     return os.path.dirname(path) if os.path.basename(path) in names.project else path
+
+
+def projects_around(files: Files, sources: Sequence[str]) -> list[str]:
+    """The whole project, with its build trees: the one above each source, or else the one that the user is in."""
+
+    def top_above(path: str) -> str | None:
+        above = reversed(list(files.ancestors(path)))
+        names = file_names(SYSTEMS).project
+        return next((folder for folder in above if any(files.exists(os.path.join(folder, n)) for n in names)), None)
+
+    here = top_above(os.getcwd()) or os.getcwd()
+    return list(dict.fromkeys(top_above(path) or here for path in sources)) or [here]
 
 
 def _stored_settings(files: Files, paths: Sequence[str], is_gate: bool) -> Layer:

@@ -16,7 +16,7 @@ from culens.model.compile import Compile
 from culens.model.finding import Finding, Severity
 from culens.model.gap import Gap, Hides
 from culens.queries.snapshot import Snapshot
-from culens.report.kernels import NameFilter
+from culens.report.name_filter import NameFilter
 from culens.report.places import looked_in
 from culens.report.states import LONG
 from culens.text.source import Span

@@ -14,7 +14,7 @@ from culens.text.source import Source, Span
 _STRUCTURE = lazy(f"[{{}};{IF}{ELSE}{ENDIF}]")
 _LAMBDA = lazy(
     r"\[[^\[\];{}]{0,300}+\]((?:\s*+\w++){0,4}+)\s*+(?:<[^<>;{}]{0,200}+>\s*+)?"
-    r"(?:\((?:[^();{}]++|\([^();{}]*+\)){0,40}+\))?((?:\s*+\w++){0,4}+)\s*+(?:->[^{};]{0,200}+)?\{"
+    r"(?:\(((?:[^();{}]++|\([^();{}]*+\)){0,40}+)\))?((?:\s*+\w++){0,4}+)\s*+(?:->[^{};]{0,200}+)?\{"
 )
 _NAMESPACE = lazy(r"\bnamespace\b\s*((?:[\w:]|\s+inline\s+)*)\s*$")
 _TYPE = lazy(
@@ -49,6 +49,8 @@ class Function(NamedTuple):
     specialisation: str = ""
     owner: str = ""
     """The class of a method."""
+    specialised_for: tuple[str, ...] = ()
+    """The arguments of `specialisation`, with constants and aliases spelled out."""
 
 
 class _Scope(NamedTuple):
@@ -150,10 +152,11 @@ class _Scanner:
 
     def _lambda(self, match: re.Match[str]) -> _Scope:
         outer = next((scope.function for scope in reversed(self.stack[-limits.SCOPE_DEPTH :]) if scope.function), None)
-        marked = "__device__" in expand(f"{match[1]} {match[2]}", self.macros)
+        marked = "__device__" in expand(f"{match[1]} {match[3]}", self.macros)
         span = Span(self.source, match.start(), match.start() + 1)
         on_device = marked or bool(outer and outer.on_device)
-        return _Scope("code", (), Function(Kind.LAMBDA, outer.name if outer else "", span, span, True, on_device))
+        name, parameters = outer.name if outer else "", _parameters(match[2] or "")
+        return _Scope("code", (), Function(Kind.LAMBDA, name, span, span, True, on_device, parameters=parameters))
 
     def _open(self, start: int, end: int, in_code: bool) -> _Scope:
         header = self.code[max(start, end - limits.DECLARATION_BYTES) : end]
@@ -197,11 +200,15 @@ class _Scanner:
             defined=True,
             on_device=is_kernel or "__device__" in header,
             scope=self._namespaces() + qualifiers,
-            parameters=tuple(p for p in split_outside_brackets(parameters) if p != "void"),
+            parameters=_parameters(parameters),
             is_template=re.search(r"\btemplate\b", header) is not None,
             specialisation=match[3] or ("<>" if is_specialisation else ""),
             owner=owner[-1] if owner else "",
         )
+
+
+def _parameters(text: str) -> tuple[str, ...]:
+    return tuple(parameter for parameter in split_outside_brackets(text) if parameter != "void")
 
 
 def _without_template_heads(header: str) -> str:

@@ -39,6 +39,11 @@ _MODULE_WITHOUT_FLAGS = lazy(
     r"(?:CPM(?:[-_].*)?|CMakeRC|Catch|ParseAndAddCatchTests|doctest|DownloadProject|GetGitRevisionDescription)"
     r"(?:\.cmake)?"
 )
+_LIBRARY_FUNCTION = lazy(
+    r"(?:f?(?:min|max|abs|mod)|r?sqrt|exp2?|log2?|pow|a?(?:sin|cos|tan)h?|floor|ceil|round|fma|norm|saturate)f?"
+    r"|atomic[A-Z]\w+|make_\w+\d|is(?:nan|inf|finite)|mem(?:cpy|set)|clamp|swap|move|forward|get|reduce"
+    r"|size|data|begin|end|at|empty|sync|load|store|wait|real|imag"
+)
 _OTHER_BUILD_FILE = lazy(
     r"(?i)(?:GNU)?makefile(?:\.\w+)?|BUILD(?:\.bazel|\.gn)?|BUCK|meson\.build|setup\.py|SCons(?:truct|cript)|wscript"
     r"|(?:xmake|premake\d)\.lua|build\.(?:rs|zig|gradle)|.+\.(?:vcxproj|pro)"
@@ -126,6 +131,15 @@ def is_loaded_at_run_time(code: str) -> bool:
 def may_be_a_compiler(program: str) -> bool:
     """False for the programs that projects run on their sources to copy, format or document them."""
     return _HANDLES_TEXT.search(os.path.basename(program)) is None
+
+
+def is_a_librarys_function(name: str) -> bool:
+    """Whether CUDA or the standard library has a function or method of this name too."""
+    return _LIBRARY_FUNCTION.fullmatch(name) is not None
+
+
+def is_a_librarys_namespace(name: str) -> bool:
+    return name in ("std", "cuda", "thrust", "cub", "cg", "cooperative_groups", "wmma")
 
 
 def is_another_build_file(file_name: str) -> bool:

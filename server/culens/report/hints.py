@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from culens.cuda.scan import Function
 from culens.queries.snapshot import Snapshot
-from culens.report.states import verdict_of
 from culens.text.source import Source, Span
 from culens.toolchain.meaning import Device
 from culens.workspace.code import kernels_in
 from culens.workspace.freshness import staleness
-from culens.workspace.matching import in_leading_build, matches_of
+from culens.workspace.verdicts import Verdict, verdict_for
 
 
 class Hint(NamedTuple):
@@ -27,11 +26,14 @@ def hints(snapshot: Snapshot, source: Source, start: int, end: int) -> Iterator[
             if start <= kernel.name_span.start <= end:
                 places.setdefault(kernel.name_span, []).append(kernel)
     for kernels in places.values():
-        leading = in_leading_build(match for kernel in kernels for match in matches_of(snapshot, kernel))
-        answer = verdict_of(leading)
-        label = f"line info: {answer}"
-        if answer == "yes" and all(match.copy.device is Device.DEBUG for match in leading):
-            label += " (-G)"
-        if any(staleness(snapshot, path) for path in {match.binary.path for match in leading}):
-            label += ", out of date"
-        yield Hint(kernels[0], answer, label)
+        verdict = verdict_for(snapshot, kernels)
+        yield Hint(kernels[0], verdict.answer, label_of(snapshot, verdict))
+
+
+def label_of(snapshot: Snapshot, verdict: Verdict) -> str:
+    label = f"line info: {verdict.answer}"
+    if verdict.answer == "yes" and all(match.copy.device is Device.DEBUG for match in verdict.leading):
+        label += " (-G)"
+    if any(staleness(snapshot, path) for path in {match.binary.path for match in verdict.leading}):
+        label += ", out of date"
+    return label

@@ -1,16 +1,19 @@
-"""The last lines of a kernel's hover: its resources, and the GPUs that it runs on."""
+"""Facts in a kernel's hover that are read on demand: its host side, its resources, and the GPUs that it runs on."""
 
 import math
 import re
 from collections.abc import Sequence
 
+from culens import limits
 from culens.binary.cubin import Resources
+from culens.binary.host_debug import HostDebug
 from culens.binary.model import SASS
 from culens.queries.snapshot import Snapshot
 from culens.report.document import Line
 from culens.report.kernels import by_architecture
 from culens.text.spelling import counted
-from culens.workspace.lines import preference, resources_of
+from culens.toolchain.meaning import Device
+from culens.workspace.lines import host_debug_of, preference, resources_of
 from culens.workspace.matching import Match
 
 _WARP, _LARGEST_BLOCK = 32, 1024
@@ -22,6 +25,18 @@ def largest_block(registers: int) -> int:
     units_per_warp = math.ceil(max(registers, 1) * _WARP / _ALLOCATION_UNIT)
     warps_per_quarter = _REGISTERS_IN_A_QUARTER // (units_per_warp * _ALLOCATION_UNIT)
     return min(warps_per_quarter * _QUARTERS * _WARP, _LARGEST_BLOCK)
+
+
+def host_side(snapshot: Snapshot, matches: Sequence[Match]) -> list[Line]:
+    """Where the device code promises more than the host code around it gives."""
+    for match in matches[: limits.HOVER_COPIES]:
+        if match.copy.device.has_lines and not match.copy.image.member:
+            found, name = host_debug_of(snapshot, match.binary.path), snapshot.name(match.binary.path)
+            if found is HostDebug.STRIPPED:
+                return [[f"The host side of {name} is stripped: the tools show no host lines, not even the launch's."]]
+            if found is HostDebug.SYMBOLS and match.copy.device is Device.DEBUG:
+                return [[f"The host side of {name} has no debug info: breakpoints in host code need -g."]]
+    return []
 
 
 def resources(snapshot: Snapshot, matches: Sequence[Match]) -> list[Line]:

@@ -10,15 +10,16 @@ from culens.queries.snapshot import Snapshot
 from culens.report import kernel_facts
 from culens.report.document import Line, Literal, Strong, link
 from culens.report.kernels import arch_label, by_architecture
-from culens.report.states import LONG, verdict_of
+from culens.report.states import LONG
 from culens.report.why import prediction, why
 from culens.text.spelling import counted, listing
 from culens.toolchain.meaning import Device
-from culens.workspace.binaries import Binary, built, may_hold
+from culens.workspace.binaries import Binary, build_label, built, may_hold
 from culens.workspace.definitions import definitions_of
 from culens.workspace.freshness import how_to_refresh, staleness
 from culens.workspace.lines import recorded_as
-from culens.workspace.matching import Match, by_build, in_leading_build, which_copy_runs
+from culens.workspace.matching import Match, which_copy_runs
+from culens.workspace.verdicts import Verdict
 
 _EFFECTS = {
     Device.NONE: "Nsight Compute and compute-sanitizer will show no source lines, and breakpoints will not bind.",
@@ -32,34 +33,40 @@ _EFFECTS = {
 }
 
 
-def describe(snapshot: Snapshot, function: Function, matches: Sequence[Match]) -> list[Line]:
+def describe(snapshot: Snapshot, function: Function, verdict: Verdict) -> list[Line]:
     """Each line of the hover comes from one call here, in this order."""
-    leading, path = in_leading_build(matches), function.extent.path
-    answer, is_kernel = verdict_of(leading), function.kind is Kind.KERNEL
+    leading, path = verdict.leading, function.extent.path
+    answer, is_kernel = verdict.answer, function.kind is Kind.KERNEL
     if answer == "unknown":
-        reason = unknown_reason(snapshot, function, leading)
-        return [_headline(function.name, answer), [reason], *prediction(snapshot, function.extent.source)]
+        opening: list[Line] = [_headline(function.name, answer), [unknown_reason(snapshot, function, verdict)]]
+        if verdict.undecided:
+            return opening + _names(leading, is_kernel)
+        return opening + prediction(snapshot, function.extent.source)
     symbols, states = {match.copy.symbol for match in leading}, {match.copy.device for match in leading}
     name = leading[0].name.short() if is_kernel and len(symbols) == 1 else function.name
     lines: list[Line] = [_headline(name, answer), _whereabouts(snapshot, leading), [_effect(leading, states)]]
     if len(symbols) > 1 or len(states) > 1 or not is_kernel:
         lines += _names(leading, is_kernel)
-    lines += _out_of_date(snapshot, leading, path)
-    lines += why(snapshot, leading, path)
+    lines += kernel_facts.host_side(snapshot, leading)
+    out_of_date = _out_of_date(snapshot, leading, path)
+    lines += out_of_date
+    lines += why(snapshot, leading, path, says_to_rebuild=not out_of_date)
     lines += _recorded_elsewhere(snapshot, leading[0].binary, path)
     if is_kernel:
         lines += _ambiguity(snapshot, function, leading)
         lines += kernel_facts.resources(snapshot, leading)
         lines += kernel_facts.gpus(leading)
-    return lines + _other_builds(snapshot, matches)
+    return lines + _other_builds(snapshot, verdict)
 
 
 def _headline(name: str, answer: str) -> Line:
     return [Literal(name), " \u00b7 ", Strong(f"Line info: {answer}")]
 
 
-def unknown_reason(snapshot: Snapshot, function: Function, leading: Sequence[Match]) -> str:
-    found = built(snapshot)
+def unknown_reason(snapshot: Snapshot, function: Function, verdict: Verdict) -> str:
+    if verdict.undecided:
+        return _undecided(verdict.undecided)
+    found, leading = built(snapshot), verdict.leading
     with_ir = (b for b in found.binaries if b.groups_with_lto and may_hold(snapshot, b, function.extent.path))
     if binary := leading[0].binary if leading else next(with_ir, None):
         if any("line-info" in image.options for image in binary.images if image.kind == LTO):
@@ -69,6 +76,10 @@ def unknown_reason(snapshot: Snapshot, function: Function, leading: Sequence[Mat
         return f"Decided at link time: {snapshot.name(binary.path)} holds it as LTO IR. {hint}"
     if found.pending:
         return f"Still reading {counted(found.pending, 'binary', 'binaries')}."
+    if verdict.lacking:
+        is_built = verdict.lacking in found.builds()
+        state = "does not hold its code" if is_built else "is not built yet"
+        return f"The leading build, {build_label(snapshot, verdict.lacking)}, {state}. {_in_others(snapshot, verdict)}."
     if not found.binaries:
         names = map(snapshot.name, (*snapshot.folders, *layout(snapshot).product_folders))
         folders = listing("the workspace" if name == "." else name for name in names)
@@ -82,6 +93,13 @@ def unknown_reason(snapshot: Snapshot, function: Function, leading: Sequence[Mat
     if damaged := next(iter(found.problems), None):
         reason += f" {snapshot.name(damaged)} cannot be read: {found.problems[damaged]}."
     return reason
+
+
+def _undecided(matches: Sequence[Match]) -> str:
+    first = matches[0]
+    alike = [match for match in matches if match.copy.device is first.copy.device]
+    names = listing((match.name.base for match in alike), most=2)
+    return f"Its code may be in {names}, with {LONG[first.copy.device]}. The text cannot tell: {first.doubt}."
 
 
 def _whereabouts(snapshot: Snapshot, leading: Sequence[Match]) -> Line:
@@ -104,11 +122,13 @@ def _names(leading: Sequence[Match], is_kernel: bool) -> list[Line]:
     for match in sorted(leading, key=lambda match: match.copy.device.has_lines):
         groups.setdefault(match.copy.device, {})[match.copy.symbol] = match
     lines: list[Line] = []
-    room = limits.HOVER_ROWS // len(groups)
     for device, symbols in groups.items():
+        room = limits.HOVER_ROWS // len(groups)
         some = list(symbols.values())[: room * 4]  # a few more than fit, since shortened names may coincide
         names = sorted({match.name.short(limits.NAME_WIDTH) for match in some})[:room]
-        count = counted(len(symbols), "instantiation") if is_kernel else f"In {counted(len(symbols), 'kernel')}"
+        are_kernels = all(match.copy.is_kernel for match in symbols.values())
+        holders = counted(len(symbols), "kernel" if are_kernels else "separately compiled function")
+        count = counted(len(symbols), "instantiation") if is_kernel else f"In {holders}"
         lines.append([f"{count} with {LONG[device]}:"])
         lines += [["  ", Literal(name)] for name in names]
         if len(symbols) > len(names):
@@ -142,7 +162,11 @@ def _recorded_elsewhere(snapshot: Snapshot, binary: Binary, path: str) -> list[L
 
 
 def _ambiguity(snapshot: Snapshot, kernel: Function, leading: Sequence[Match]) -> list[Line]:
-    possible = [other for match in leading[: limits.HOVER_COPIES] for other in definitions_of(snapshot, *match)]
+    possible = [
+        other
+        for match in leading[: limits.HOVER_COPIES]
+        for other in definitions_of(snapshot, match.binary, match.copy)
+    ]
     others = dict.fromkeys(other.name_span for other in possible if other.name_span != kernel.name_span)
     return [
         ["Matched by name alone, and it may be the kernel at ", link(snapshot, span), " instead."]
@@ -150,12 +174,20 @@ def _ambiguity(snapshot: Snapshot, kernel: Function, leading: Sequence[Match]) -
     ]
 
 
-def _other_builds(snapshot: Snapshot, matches: Sequence[Match]) -> list[Line]:
-    (leading, _), *others = by_build(matches).items()
+def _other_builds(snapshot: Snapshot, verdict: Verdict) -> list[Line]:
+    return [[f"Other builds: {_in_others(snapshot, verdict)}"]] if verdict.by_other_build else []
+
+
+def _in_others(snapshot: Snapshot, verdict: Verdict) -> str:
+    """A configuration names a build, unless another one has it too."""
+    others = list(verdict.by_other_build.items())
+    leading = verdict.lacking or verdict.leading[0].binary.build
+    configs = [leading.config, *(key.config for key, _ in others)]
     parts = []
     for key, found in others[: limits.HOVER_BUILDS]:
-        name = key.config if key.config and key.config != leading.config else snapshot.name(key.path)
-        parts.append(f"{name} has {listing(LONG[match.copy.device] for match in found)}")
+        name = key.config if key.config and configs.count(key.config) == 1 else snapshot.name(key.path)
+        verb = "has it, with" if verdict.lacking else "has"
+        parts.append(f"{name} {verb} {listing(LONG[match.copy.device] for match in found)}")
     if len(others) > len(parts):
         parts.append(f"{len(others) - len(parts)} more")
-    return [[f"Other builds: {'; '.join(parts)}"]] if parts else []
+    return "; ".join(parts)

@@ -4,13 +4,15 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from culens import limits
-from culens.binary.model import DEVICES, LTO, Copy, Image, copies
+from culens.binary.cubin import Resources
+from culens.binary.model import SASS, Copy, Image
 from culens.binary.names import demangle, parse_name
 from culens.queries.snapshot import Snapshot
+from culens.report.name_filter import NameFilter
 from culens.report.states import SHORT
 from culens.report.terminal import Cell, Style, printable, table
 from culens.text.spelling import counted
@@ -21,62 +23,15 @@ from culens.workspace.pathmap import path_map
 
 _REMEMBERED_NAMES = 20_000
 """Demangled names are kept for the next architecture, within this much memory."""
-_OTHER_COLUMNS_WIDTH, _NARROWEST_NAME = 50, 40
+_OTHER_COLUMNS_WIDTH, _RESOURCES_WIDTH, _NARROWEST_NAME = 50, 26, 40
+_RESOURCES = ("registers", "stack", "shared")
 LINK_TIME = "(LTO IR: decided at link time)"
 
 
-class NameFilter:
-    """A glob is tried on the symbol, the full name, and the name with and without its namespaces."""
-
-    def __init__(self, wanted: Sequence[str], unwanted: Sequence[str]) -> None:
-        self.wanted = wanted
-        self.unwanted = unwanted
-        self._known: dict[str, bool] = {}
-
-    def __bool__(self) -> bool:
-        return bool(self.wanted or self.unwanted)
-
-    def accepts(self, symbol: str) -> bool:
-        if symbol not in self._known:
-            self._known[symbol] = self._passes(_forms_of(symbol))
-        return self._known[symbol]
-
-    def excludes(self, symbol: str) -> bool:
-        return _fits(_forms_of(symbol), self.unwanted)
-
-    def accepts_definition(self, name: str, scope: Sequence[str]) -> bool:
-        """For a kernel in a source, by its name alone."""
-        return self._passes((name, "::".join((*scope, name))))
-
-    def may_accept(self, name: str, scope: Sequence[str]) -> bool:
-        """The same, but a wanted glob may also hold the symbol, template arguments or parameter types."""
-        wanted = [re.split(r"[<(]", glob)[0] for glob in self.wanted]
-        if any(f"{len(name)}{name}" in glob for glob in wanted):
-            wanted = []
-        return NameFilter(wanted, self.unwanted).accepts_definition(name, scope)
-
-    def _passes(self, forms: Sequence[str]) -> bool:
-        return (not self.wanted or _fits(forms, self.wanted)) and not _fits(forms, self.unwanted)
-
-    def copies(self, image: Image) -> Iterable[Copy]:
-        if image.kind == LTO:
-            return [] if self.wanted else [Copy("", Device.UNKNOWN, image, None)]
-        return (copy for copy in copies(image) if self.accepts(copy.symbol)) if self else copies(image)
-
-    def counts(self, image: Image) -> Counter[Device]:
-        if self or image.kind == LTO:
-            return Counter(copy.device for copy in self.copies(image))
-        return Counter({DEVICES[state]: image.states.count(state) for state in set(image.states)})
-
-
-def _forms_of(symbol: str) -> Sequence[str]:
-    name = parse_name(symbol)
-    qualified = "::".join((*name.scope, name.base))
-    return symbol, demangle(symbol), name.base, qualified, name.base + name.template, qualified + name.template
-
-
-def _fits(forms: Sequence[str], globs: Sequence[str]) -> bool:
-    return any(fnmatchcase(form, glob) for glob in globs for form in forms)
+class Asked(NamedTuple):
+    binaries: Sequence[Binary]
+    names: NameFilter
+    with_resources: bool
 
 
 def by_architecture(arch: str) -> tuple[bool, int, str]:
@@ -87,19 +42,37 @@ def arch_label(arch: str) -> str:
     return f"{arch} (PTX)" if arch.startswith("compute") else arch
 
 
-def as_json(snapshot: Snapshot, binaries: Sequence[Binary], names: NameFilter) -> Iterator[str]:
+def _resources(binary: Binary, asked: Asked) -> dict[int, Mapping[str, Resources]]:
+    """By the identity of each cubin, and then by symbol. PTX has none until the driver compiles it."""
+    if not asked.with_resources:
+        return {}
+    from culens.binary.reader import read_resources
+
+    wanted: list[tuple[Image, Collection[str]]] = []
+    for image in binary.images:
+        if image.kind == SASS and (symbols := {copy.symbol for copy in asked.names.copies(image)}):
+            wanted.append((image, symbols))
+    return {id(image): found for (image, _), found in zip(wanted, read_resources(binary.path, wanted), strict=True)}
+
+
+def _resources_as_json(found: Resources | None) -> str:
+    return "".join(f', "{key}": {getattr(found, key) if found else "null"}' for key in _RESOURCES)
+
+
+def as_json(snapshot: Snapshot, asked: Asked) -> Iterator[str]:
     """In pieces, since a library can hold 150,000 copies."""
     separator = "\n"
     yield '{"kernels": ['
-    for binary in binaries:
+    for binary in asked.binaries:
         heads: dict[str, str] = {}
+        resources = _resources(binary, asked)
         for image in binary.images:
             if len(heads) > _REMEMBERED_NAMES:
                 heads.clear()
             place = json.dumps(
                 {"binary": snapshot.name(binary.path), "member": image.member or None, "arch": image.arch}
             )[1:-1]
-            for symbol, device, _, origin in names.copies(image):
+            for symbol, device, _, origin, _ in asked.names.copies(image):
                 if symbol not in heads:
                     heads[symbol] = (
                         f'  {{"symbol": {json.dumps(symbol)}, "name": {json.dumps(demangle(symbol) or LINK_TIME)}'
@@ -109,7 +82,8 @@ def as_json(snapshot: Snapshot, binaries: Sequence[Binary], names: NameFilter) -
                     if origin
                     else '"source": null, "line": null'
                 )
-                yield f'{separator}{heads[symbol]}, {place}, "device": "{device}", {source}}}'
+                more = _resources_as_json(resources.get(id(image), {}).get(symbol)) if asked.with_resources else ""
+                yield f'{separator}{heads[symbol]}, {place}, "device": "{device}", {source}{more}}}'
                 separator = ",\n"
     yield "\n]}\n"
 
@@ -154,26 +128,31 @@ def _source_of(snapshot: Snapshot, binary: Binary, copy: Copy) -> tuple[str, int
     return os.path.basename(copy.image.member) or "(source not recorded)", 0
 
 
-def _listing(snapshot: Snapshot, binary: Binary, names: NameFilter, style: Style, width: int) -> Iterator[str]:
-    found: dict[tuple[str, Device, int, str], set[str]] = {}
-    for copy in (copy for image in binary.images for copy in names.copies(image)):
+def _listing(snapshot: Snapshot, binary: Binary, asked: Asked, style: Style, width: int) -> Iterator[str]:
+    found: dict[tuple[str, Device, int, str, tuple[str, ...]], set[str]] = {}
+    resources = _resources(binary, asked)
+    for copy in (copy for image in binary.images for copy in asked.names.copies(image)):
         source, line = _source_of(snapshot, binary, copy)
-        found.setdefault((source, copy.device, line, copy.symbol), set()).add(copy.image.arch)
+        used = resources.get(id(copy.image), {}).get(copy.symbol)
+        numbers = tuple(f"{getattr(used, key):,}" for key in _RESOURCES) if used else ()
+        found.setdefault((source, copy.device, line, copy.symbol, numbers), set()).add(copy.image.arch)
+    headings = ("kernel", "at", "line info", "architectures", *(_RESOURCES if asked.with_resources else ()))
+    room = width - _OTHER_COLUMNS_WIDTH - (_RESOURCES_WIDTH if asked.with_resources else 0)
     rows: list[Sequence[Cell]] = []
     previous = None
-    for (source, device, line, symbol), archs in sorted(found.items()):
+    for (source, device, line, symbol, numbers), archs in sorted(found.items()):
         if source != previous:
             rows.append([(source, "bold")])
-        name = parse_name(symbol).short(max(width - _OTHER_COLUMNS_WIDTH, _NARROWEST_NAME)) or LINK_TIME
-        rows.append(["  " + name, str(line or ""), SHORT[device], " ".join(sorted(archs, key=by_architecture))])
+        name = parse_name(symbol).short(max(room, _NARROWEST_NAME)) or LINK_TIME
+        in_order = " ".join(sorted(archs, key=by_architecture))
+        rows.append(["  " + name, str(line or ""), SHORT[device], in_order, *numbers])
         previous = source
-    return iter(table(("kernel", "at", "line info", "architectures"), rows, style, "  "))
+    return iter(table(headings, rows, style, "  "))
 
 
-def as_text(
-    snapshot: Snapshot, binaries: Sequence[Binary], names: NameFilter, summary: bool, style: Style, width: int
-) -> Iterator[str]:
-    for binary in binaries:
+def as_text(snapshot: Snapshot, asked: Asked, summary: bool, style: Style, width: int) -> Iterator[str]:
+    names = asked.names
+    for binary in asked.binaries:
         counts = _counts(binary, names)
         total = sum(own.total() for own in counts.values())
         if not total:
@@ -184,7 +163,7 @@ def as_text(
             + f": {counted(total, 'kernel copy', 'kernel copies')}"
         )
         too_many = max(own.total() for own in counts.values()) > limits.LISTED_KERNELS and not names.wanted
-        yield from _summary(counts, style) if summary or too_many else _listing(snapshot, binary, names, style, width)
+        yield from _summary(counts, style) if summary or too_many else _listing(snapshot, binary, asked, style, width)
         if too_many and not summary:
             yield "  Too many to list. Narrow them with --name GLOB, or use --format json."
         yield ""

@@ -10,12 +10,11 @@ from culens.cuda.scan import Function
 from culens.queries.snapshot import Snapshot, query
 from culens.report.document import Hover, Line, Literal, Strong
 from culens.report.kernel_hover import describe, unknown_reason
-from culens.report.states import verdict_of
 from culens.text.source import Source, Span
 from culens.workspace.code import functions_around, functions_in
 from culens.workspace.lines import is_as_built, uses_of
-from culens.workspace.matching import in_leading_build, matches_of
 from culens.workspace.references import named_by
+from culens.workspace.verdicts import verdict_for
 
 
 def hover_in_source(snapshot: Snapshot, source: Source, offset: int) -> Hover | None:
@@ -38,29 +37,30 @@ def _description(snapshot: Snapshot, path: str, start: int, end: int) -> Sequenc
     functions = named_by(snapshot, Span(source, start, end)) if source else []
     if not functions:
         return ()
-    matches = [match for function in functions for match in matches_of(snapshot, function)]
-    return tuple(describe(snapshot, functions[0], matches))
+    return tuple(describe(snapshot, functions[0], verdict_for(snapshot, functions)))
 
 
 def _in_body(snapshot: Snapshot, function: Function, line: int) -> list[Line]:
     if not function.on_device and not _is_device_code_after_all(snapshot, function, line):
         return []
     path, first, last = function.extent.path, function.extent.line, function.extent.last_line
-    leading = in_leading_build(matches_of(snapshot, function))
-    answer, binaries = verdict_of(leading), {match.binary for match in leading}
+    verdict = verdict_for(snapshot, [function])
+    answer, leading = verdict.answer, verdict.leading
+    binaries = {match.binary for match in leading}
     kernels = {match.copy.symbol: match for match in leading}
     uses = [
         use
         for binary, use in uses_of(snapshot, path)
-        if binary in binaries and use.kernel in kernels and first <= use.line <= last
+        if binary in binaries and (use.kernel in kernels or use.function in kernels) and first <= use.line <= last
     ]
-    shown = next((kernels[use.kernel] for use in uses if use.line == line), leading[0] if leading else None)
+    here = [kernels.get(use.kernel) or kernels[use.function] for use in uses if use.line == line]
+    shown = next(iter(here or leading), None)
     name = shown.name.short(limits.NAME_WIDTH) if shown else function.name
     heading: Line = [Strong(f"Line info: {answer}"), " \u00b7 in ", Literal(name)]
     if len(kernels) > 1:
         heading.append(f" and {len(kernels) - 1:,} more")
     if answer == "unknown":
-        return [heading, [unknown_reason(snapshot, function, leading)]]
+        return [heading, [unknown_reason(snapshot, function, verdict)]]
     if answer == "no":
         return [heading, ["No line has code to stop on: breakpoints will not bind."]]
     if not all(is_as_built(snapshot, binary, path) for binary in binaries):

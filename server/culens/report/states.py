@@ -1,11 +1,8 @@
 """How a device state is put into words."""
 
-from collections.abc import Iterable
-
 from culens.model.compile import Compile
 from culens.text.source import Span
 from culens.toolchain.meaning import Device
-from culens.workspace.matching import Match
 
 SHORT = {
     Device.NONE: ("no", "red"),
@@ -30,15 +27,3 @@ def why_it_fails(compile: Compile) -> tuple[str, Span | None]:
     line = compile.line
     refusal = line.refusals[0]
     return refusal.reason, next(iter(line.words_of(refusal)), compile.declared)
-
-
-def verdict_of(matches: Iterable[Match]) -> str:
-    """yes, no, mixed or unknown."""
-    answers = set()
-    for match in matches:
-        if match.awaits_link:
-            return "unknown"
-        answers.add("yes" if match.copy.device.has_lines else "no")
-    if len(answers) > 1:
-        return "mixed"
-    return answers.pop() if answers else "unknown"

@@ -19,10 +19,10 @@ from culens.workspace.origins import compiles_behind, how_to_add_lineinfo
 from culens.workspace.projects import build_of, config_that_gives, project_at, switch_that_gives
 
 
-def why(snapshot: Snapshot, matches: Sequence[Match], path: str) -> list[Line]:
+def why(snapshot: Snapshot, matches: Sequence[Match], path: str, says_to_rebuild: bool) -> list[Line]:
     """Explains the poorest copy."""
-    binary, copy = min(matches, key=lambda match: match.copy.device.has_lines)
-    compiles = compiles_behind(snapshot, binary.path, path)
+    binary, copy, _ = min(matches, key=lambda match: match.copy.device.has_lines)
+    compiles = compiles_behind(snapshot, binary.path, path, copy.symbol)
     if not compiles:
         return [[how_to_add_lineinfo(snapshot, binary)]] if copy.device is Device.NONE else []
     if agreeing := next((compile for compile in compiles if compile.device is copy.device), None):
@@ -31,6 +31,8 @@ def why(snapshot: Snapshot, matches: Sequence[Match], path: str) -> list[Line]:
     if predicted is Device.ERROR:
         return [_failing(snapshot, compiles[0])]
     if is_mended(snapshot, binary, copy, path):
+        if not says_to_rebuild:
+            return [[f"The flags now give {LONG[predicted]}."]]
         return [[f"The flags have changed, and now give {LONG[predicted]}: {how_to_refresh(snapshot, binary)}."]]
     if predicted is Device.UNKNOWN:
         return []

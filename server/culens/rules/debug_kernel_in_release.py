@@ -16,13 +16,13 @@ There is no automatic fix: remove the flag where it comes from, and rebuild from
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from culens.binary.model import DEBUG, OBJECT
+from culens.binary.model import DEBUG, OBJECT, Copy
 from culens.binary.sniff import kind_of_file
 from culens.cuda.scan import Function
 from culens.model import heuristics, wording
-from culens.model.compile import Build, is_optimised
+from culens.model.compile import Build, Compile, is_optimised
 from culens.model.finding import Finding, Severity
 from culens.model.variant import Origin
 from culens.queries.snapshot import Snapshot
@@ -51,15 +51,15 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         stale = staleness(snapshot, binary.path)
         if stale and not stale.source:  # its flags have changed, which stale-binary says
             continue
-        first_in_file: dict[str, Function] = {}
-        for kernel, _ in kernels.own_kernels(snapshot, binary, DEBUG):
-            first_in_file.setdefault(kernel.extent.path, kernel)
-        for path, kernel in first_in_file.items():
-            yield from _finding(snapshot, binary, path, kernel.name, kernel.name_span)
+        first_in_file: dict[str, tuple[Function, Copy]] = {}
+        for kernel, copy in kernels.own_kernels(snapshot, binary, DEBUG):
+            first_in_file.setdefault(kernel.extent.path, (kernel, copy))
+        for path, (kernel, copy) in first_in_file.items():
+            compiles = compiles_behind(snapshot, binary.path, path, copy.symbol)
+            yield from _finding(snapshot, binary, compiles, kernel.name, kernel.name_span)
         if not first_in_file:
-            yield from _finding(
-                snapshot, binary, binary.compiles[0].sources[0], "Device code", Span.of_file(binary.path)
-            )
+            compiles = compiles_behind(snapshot, binary.path, binary.compiles[0].sources[0], "")
+            yield from _finding(snapshot, binary, compiles, "Device code", Span.of_file(binary.path))
 
 
 def _is_a_product(snapshot: Snapshot, binary: Binary) -> bool:
@@ -89,8 +89,8 @@ def _hint(snapshot: Snapshot, binary: Binary) -> Finding:
     return Finding(NAME, Severity.INFO, Span.of_file(binary.path), message)
 
 
-def _finding(snapshot: Snapshot, binary: Binary, path: str, name: str, span: Span) -> Iterator[Finding]:
-    compiles, build = compiles_behind(snapshot, binary.path, path) or binary.compiles, build_behind(snapshot, binary)
+def _finding(snapshot: Snapshot, binary: Binary, behind: Sequence[Compile], name: str, span: Span) -> Iterator[Finding]:
+    compiles, build = behind or binary.compiles, build_behind(snapshot, binary)
     flags = [compile.line.flag(option) for compile in compiles for option in compile.line.meaning.full_debug]
     if not all(_comes_from_outside(flag, build) for flag in flags) or any(compile.line.is_open for compile in compiles):
         return

@@ -37,7 +37,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             continue
         for kernel, copy in without.items():
             if kernel not in with_lines and not is_mended(snapshot, binary, copy, kernel.extent.path):
-                advice, changes = kernels.how_to_give_lines(snapshot, binary, kernel)
+                advice, changes = kernels.how_to_give_lines(snapshot, binary, kernel, copy)
                 message = (
                     f"{kernel.name} has no line info in {snapshot.name(binary.path)}, while other kernels there do, "
                     f"so for this one {wording.NO_LINES}. {advice}"

@@ -40,8 +40,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             if len(states) < 2 or any(is_mended(snapshot, binary, copy, kernel.extent.path) for copy in own):
                 continue
             advice, changes = "Give all its files the same flag.", tuple[Change, ...]()
-            if Device.NONE in states:
-                advice, changes = kernels.how_to_give_lines(snapshot, binary, kernel)
+            if bare := next((copy for copy in own if copy.device is Device.NONE), None):
+                advice, changes = kernels.how_to_give_lines(snapshot, binary, kernel, bare)
             message = (
                 f"{snapshot.name(binary.path)} holds copies of {kernel.name} "
                 f"{listing(_KINDS[state] for state in states)}. {which_copy_runs(own)} {advice}"

@@ -89,9 +89,5 @@ class Given:
         return [] if self.named("-code") else self.named("-arch")[-1:]
 
     @property
-    def may_be_relocatable(self) -> bool:
-        return bool(self.named("-rdc", "-dc")) or "-fgpu-rdc" in self.arguments
-
-    @property
     def suppression(self) -> list[tuple[GivenOption, str]]:
         return self.passed("-Xptxas", *spellings(Effect.SUPPRESSES_DEBUG_INFO, tool="ptxas"))

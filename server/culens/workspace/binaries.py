@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from culens import limits
-from culens.binary.model import DEBUG, LINES, LTO, Contents, Image
+from culens.binary.model import DEBUG, DEVICES, LINES, LTO, NONE, Contents, Image
 from culens.model.compile import Compile
 from culens.model.tree import BuildTree
 from culens.queries.frozen import Frozen
@@ -14,7 +14,7 @@ from culens.queries.snapshot import Snapshot, query
 from culens.text.paths import is_under, stem
 from culens.workspace.candidates import usual_choice
 from culens.workspace.opening import INDEX
-from culens.workspace.trees import tree_holding
+from culens.workspace.trees import tree_that_made
 
 
 class BuildKey(NamedTuple):
@@ -46,6 +46,18 @@ class Binary(Frozen):
         return frozenset(state for image in self.images for state in set(image.states))
 
     @cached_property
+    def has_line_tables(self) -> bool:
+        return any(image.files for image in self.images)
+
+    @cached_property
+    def has_code_without_lines(self) -> bool:
+        return NONE in self.states or any(NONE in image.function_states for image in self.images)
+
+    @cached_property
+    def objects(self) -> frozenset[str]:
+        return frozenset(compile.output for compile in self.compiles)
+
+    @cached_property
     def groups_with_lto(self) -> frozenset[int]:
         return frozenset(image.group for image in self.images if image.kind == LTO)
 
@@ -61,8 +73,8 @@ class Built(NamedTuple):
     problems: Mapping[str, str]
     pending: int
     """How many files are still to be read."""
-    without_kernels: frozenset[str]
-    """Those that were read in full, and hold none."""
+    host_only: frozenset[str]
+    """Those that were read in full, and hold no device code."""
 
     @property
     def binaries(self) -> list[Binary]:
@@ -88,12 +100,12 @@ def read_binaries(snapshot: Snapshot, paths: Sequence[str]) -> Built:
         if contents and contents.images:
             binaries.append(_in_its_tree(snapshot, Binary(path=path, built_at=stamp.modified, contents=contents)))
     by_path = {binary.path: binary for binary in _leading_first(snapshot, binaries)}
-    without_kernels = frozenset(known.keys() - by_path.keys() - problems.keys())
-    return Built(MappingProxyType(by_path), MappingProxyType(problems), len(paths) - len(known), without_kernels)
+    host_only = frozenset(known.keys() - by_path.keys() - problems.keys())
+    return Built(MappingProxyType(by_path), MappingProxyType(problems), len(paths) - len(known), host_only)
 
 
 def _in_its_tree(snapshot: Snapshot, binary: Binary) -> Binary:
-    tree = tree_holding(snapshot, binary.path)
+    tree = tree_that_made(snapshot, binary.path, {DEVICES[state] for state in binary.states})
     if tree is None:
         return binary
     compiles = tree.records(snapshot).compiles_in(binary.path)
@@ -110,11 +122,13 @@ def _leading_first(snapshot: Snapshot, binaries: list[Binary]) -> list[Binary]:
     settings, named = snapshot.settings, snapshot.paths
     chosen, config = settings.leading_build, (settings.leading_config or settings.config).upper()
 
-    def precedence(binary: Binary) -> tuple[bool, bool, bool, int, int, int]:
-        is_chosen = bool(chosen) and (is_under(binary.build.path, chosen) or is_under(binary.path, chosen))
+    def precedence(binary: Binary) -> tuple[bool, bool, bool, bool, int, int, int]:
+        is_chosen = binary.build.path == chosen
+        lies_in_it = bool(chosen) and (is_under(binary.build.path, chosen) or is_under(binary.path, chosen))
         fits = bool(config) and binary.config.upper() == config
         is_named = binary.path in named
-        return not is_chosen, not fits, not is_named, -newest[binary.build], binary.contents.rank, -binary.built_at
+        age = -newest[binary.build], binary.contents.rank, -binary.built_at
+        return not is_chosen, not lies_in_it, not fits, not is_named, *age
 
     return sorted(binaries, key=precedence)
 

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from types import MappingProxyType
 from typing import NamedTuple
 
 from culens import limits
-from culens.cuda import macros
+from culens.cuda import aliases, macros
 from culens.cuda.macros import Macro
 from culens.cuda.scan import Function, Kind, scan
 from culens.discovery.layout import layout
@@ -45,6 +46,13 @@ def with_includes(snapshot: Snapshot, source: Source) -> list[Source]:
     return reached
 
 
+@query
+def included_paths(snapshot: Snapshot, path: str) -> frozenset[str]:
+    """With the file itself."""
+    source = snapshot.files.read(path)
+    return frozenset(file.path for file in with_includes(snapshot, source)) if source else frozenset()
+
+
 def _scanned(source: Source, marking: tuple[Macro, ...]) -> tuple[Function, ...]:
     return tuple(scan(source, {macro.name: macro for macro in marking}))
 
@@ -55,8 +63,13 @@ def functions_in(snapshot: Snapshot, path: str) -> tuple[Function, ...]:
     source = snapshot.files.read(path)
     if source is None:
         return ()
-    defined = [macro for file in with_includes(snapshot, source) for macro in file.derived(macros.defined_in)]
-    return source.derived(_scanned, tuple(macros.leading_to(defined, "__global__", "__device__").values()))
+    files = with_includes(snapshot, source)
+    defined = [macro for file in files for macro in file.derived(macros.defined_in)]
+    found = source.derived(_scanned, tuple(macros.leading_to(defined, "__global__", "__device__").values()))
+    if not any(function.specialisation for function in found):
+        return found
+    meanings = aliases.by_name([pair for file in files for pair in file.derived(aliases.defined_in)])
+    return tuple(f._replace(specialised_for=aliases.spelled_out(f.specialisation, meanings)) for f in found)
 
 
 def functions_around(snapshot: Snapshot, path: str, offset: int) -> list[Function]:
@@ -88,9 +101,39 @@ def _says_global(source: Source) -> bool:
 
 
 @query
-def _kernel_files(snapshot: Snapshot) -> _KernelFiles:
+def _all_sources(snapshot: Snapshot) -> Sequence[Source]:
     paths = dict.fromkeys((*layout(snapshot).code, *filter(is_code, snapshot.open_paths)))
-    sources = list(filter(None, map(snapshot.files.read, paths)))
+    return tuple(filter(None, map(snapshot.files.read, paths)))
+
+
+@query
+def sources_naming(snapshot: Snapshot, word: str) -> Sequence[Source]:
+    whole_word = re.compile(rf"{re.escape(word)}(?<!\w{re.escape(word)})(?!\w)")
+    return tuple(source for source in _all_sources(snapshot) if word in source.text and whole_word.search(source.text))
+
+
+@query
+def functions_named(snapshot: Snapshot, name: str) -> Sequence[Function]:
+    """The definitions that are no kernels, as far as the limit lets them be searched for."""
+    sources = sources_naming(snapshot, name)[: limits.FILES_WITH_CALLS]
+    functions = (function for source in sources for function in functions_in(snapshot, source.path))
+    return tuple(function for function in functions if function.name == name and function.kind is Kind.FUNCTION)
+
+
+@query
+def kernels_seeing(snapshot: Snapshot, path: str) -> Sequence[Function]:
+    """Those that may be compiled together with a file's functions."""
+    units = [source.path for source in _all_sources(snapshot) if source.path.endswith(".cu")]
+    seen = [included_paths(snapshot, unit) for unit in (path, *units[: limits.SOURCES_SEARCHED])]
+    together = frozenset[str]().union(*(paths for paths in seen if path in paths))
+    sources = [source for source in chain(*_kernel_files(snapshot)) if source.path in together]
+    by_name = [kernels_in(snapshot, source.path) for source in sources]
+    return tuple(kernel for kernels in by_name for named in kernels.values() for kernel in named)
+
+
+@query
+def _kernel_files(snapshot: Snapshot) -> _KernelFiles:
+    sources = _all_sources(snapshot)
     defined = [
         macro for source in sources if source.derived(_says_global) for macro in source.derived(macros.defined_in)
     ]

@@ -39,7 +39,7 @@ def asked_compiles(snapshot: Snapshot) -> list[Compile]:
     compiles, paths = shown_compiles(snapshot), snapshot.paths
     # A build file or a header may bear on any compile, so only folders and sources narrow the answer.
     if all(snapshot.files.is_folder(path) or path.endswith(".cu") for path in paths):
-        compiles = [compile for compile in compiles if not compile.folder or _lies_in(compile, paths)]
+        compiles = [narrowed for compile in compiles if (narrowed := _within(compile, paths)).sources]
     with_project = {variant.build_dir for project in projects(snapshot) for variant in project.tree_variants(snapshot)}
     wanted = snapshot.settings.config.upper()
     for tree in trees(snapshot):
@@ -50,6 +50,10 @@ def asked_compiles(snapshot: Snapshot) -> list[Compile]:
     return compiles
 
 
-def _lies_in(compile: Compile, paths: Sequence[str]) -> bool:
-    places = (compile.folder, compile.variant.build_dir, *compile.sources)
-    return any(is_under(place, path) for place in places for path in paths)
+def _within(compile: Compile, paths: Sequence[str]) -> Compile:
+    """Whole if its folder or its build tree was named; else for the sources that were."""
+    if any(is_under(place, path) for place in (compile.folder, compile.variant.build_dir) for path in paths):
+        return compile
+    if not compile.folder and not all(path.endswith(".cu") for path in paths):
+        return compile
+    return compile.only_for({source for source in compile.sources if any(is_under(source, path) for path in paths)})

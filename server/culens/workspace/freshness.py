@@ -4,16 +4,19 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from culens import limits
 from culens.binary.model import DEVICES, Copy, copies
+from culens.discovery.layout import layout
 from culens.model.compile import Compile, last_changed
 from culens.queries.snapshot import Snapshot, query
-from culens.text.paths import stem
 from culens.text.source import Span
 from culens.text.spelling import listing
 from culens.toolchain.command_line import CommandLine, Flag, Route
 from culens.toolchain.meaning import Device
-from culens.workspace.binaries import Binary, binary_at, inputs_of
+from culens.workspace.binaries import Binary, binary_at, inputs_of, may_hold
+from culens.workspace.code import included_paths
 from culens.workspace.definitions import definitions_of
+from culens.workspace.leading import is_made_from
 from culens.workspace.origins import build_behind, build_of_tree, compiles_behind, counterparts
 from culens.workspace.pathmap import is_toolkit_header, is_unchanged, path_map
 
@@ -52,7 +55,7 @@ def staleness(snapshot: Snapshot, binary_path: str) -> Stale | None:
 
 def is_mended(snapshot: Snapshot, binary: Binary, copy: Copy, source_path: str) -> bool:
     """Whether the flags have changed since this copy was built, so that a rebuild would change it."""
-    compiles = compiles_behind(snapshot, binary.path, source_path)
+    compiles = compiles_behind(snapshot, binary.path, source_path, copy.symbol)
     now = {compile.device for compile in compiles} - {Device.UNKNOWN}
     if not now or copy.device in now:
         return False
@@ -152,15 +155,30 @@ def _changed_sources(snapshot: Snapshot, binary: Binary) -> list[str]:
     if binary.compiles:
         since_compiled = [c.sources[0] for c in binary.compiles if 0 < modified(c.output) < modified(c.sources[0])]
         return since_compiled + [path for path in inputs_of(snapshot, binary.path) if modified(path) > binary.built_at]
-    if any(image.files for image in binary.images):
-        return [
-            mapped.local
-            for file, mapped in path_map(snapshot, binary.path).items()
-            if not is_toolkit_header(file.path)
-            and files.stamp(mapped.local)
-            and not is_unchanged(files, binary, file, mapped)
-        ]
-    # Nothing is recorded, so only a source of the same name beside it can be told to be newer.
-    units = binary.contents.units or [stem(binary.path)]
-    beside = [os.path.join(os.path.dirname(binary.path), unit + ".cu") for unit in units]
-    return [path for path in beside if modified(path) > binary.built_at]
+    recorded = path_map(snapshot, binary.path)
+    changed = [
+        mapped.local
+        for file, mapped in recorded.items()
+        if not is_toolkit_header(file.path)
+        and files.stamp(mapped.local)
+        and not is_unchanged(files, binary, file, mapped)
+    ]
+    if changed or not binary.has_code_without_lines or any(image.route for image in binary.images):
+        return changed
+    return _newer_sources(snapshot, binary, {mapped.local for mapped in recorded.values()})
+
+
+def _newer_sources(snapshot: Snapshot, binary: Binary, recorded: set[str]) -> list[str]:
+    """Code without lines records no file, so its sources are known by their kernels and names, and judged by time."""
+    code = layout(snapshot).code
+    newer = {path for path in code if snapshot.files.modified(path) > binary.built_at} - recorded
+    if not newer:
+        return []
+    sources = [path for path in code if path.endswith(".cu")]
+    if binary.contents.units:
+        sources = [path for path in sources if may_hold(snapshot, binary, path)]
+    for source in sources[: limits.SOURCES_SEARCHED]:
+        changed = newer & included_paths(snapshot, source)
+        if changed and is_made_from(snapshot, binary, source):
+            return list(changed)
+    return []

@@ -1,10 +1,11 @@
-"""What is read from a binary only when it is asked for: the lines that have code, and a kernel's resources."""
+"""What is read from a binary only when it is asked for: lines that have code, resources, the host's debug info."""
 
 import re
 from collections.abc import Sequence
 
 from culens.binary.cubin import Resources, Use
-from culens.binary.model import NONE, SASS, BinaryError, Image, SourceFile
+from culens.binary.host_debug import HostDebug, host_debug
+from culens.binary.model import SASS, BinaryError, Image, SourceFile
 from culens.queries.snapshot import Snapshot, query
 from culens.workspace.binaries import Binary, binary_at, built
 from culens.workspace.pathmap import is_unchanged, path_map
@@ -29,7 +30,8 @@ def is_as_built(snapshot: Snapshot, binary: Binary, path: str) -> bool:
 
 def uses_of(snapshot: Snapshot, path: str) -> list[tuple[Binary, Use]]:
     """The rows for a file, from the binaries that were built from its present text."""
-    usable = [b for b in built(snapshot).binaries if b.states != {NONE} and is_as_built(snapshot, b, path)]
+    with_tables = [binary for binary in built(snapshot).binaries if binary.has_line_tables]
+    usable = [binary for binary in with_tables if is_as_built(snapshot, binary, path)]
     return [(binary, use) for binary in usable for use in _uses_in(snapshot, binary.path, path)]
 
 
@@ -60,6 +62,26 @@ def _resources(snapshot: Snapshot, binary_path: str, image_at: int, symbols: fro
     from culens.binary.reader import read_resources
 
     try:
-        return tuple(read_resources(binary_path, binary_at(snapshot, binary_path).images[image_at], symbols))
+        (found,) = read_resources(binary_path, [(binary_at(snapshot, binary_path).images[image_at], symbols)])
     except BinaryError:
         return ()
+    return tuple(found.values())
+
+
+@query
+def host_debug_of(snapshot: Snapshot, binary_path: str) -> HostDebug:
+    snapshot.files.stamp(binary_path)  # so that a new file is read anew
+    return host_debug(binary_path)
+
+
+@query
+def symbols_in_object(snapshot: Snapshot, path: str) -> frozenset[str]:
+    """Those of its device code. The index leaves out objects that have been linked."""
+    from culens.binary.reader import read_contents
+
+    snapshot.files.stamp(path)  # so that a new file is read anew
+    try:
+        images = read_contents(path).images
+    except BinaryError:
+        return frozenset()
+    return frozenset(symbol for image in images for symbol in (*image.kernels(), *image.functions.split("\n")))

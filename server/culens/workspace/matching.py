@@ -1,19 +1,15 @@
-"""From a kernel or a device function in the sources to its copies in the binaries."""
+"""From a kernel in the sources to its copies in the binaries."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from culens import limits
-from culens.binary.model import Copy, copies, copies_holding
+from culens.binary.model import Copy, copies_holding
 from culens.binary.names import Name, parse_name
-from culens.cuda.lexical import code_of
-from culens.cuda.scan import Function, Kind
+from culens.cuda.scan import Function
 from culens.queries.snapshot import Snapshot
-from culens.workspace.binaries import Binary, BuildKey, built, inputs_of
-from culens.workspace.code import functions_around
+from culens.workspace.binaries import Binary, built
+from culens.workspace.code import kernels_in
 from culens.workspace.definitions import definitions_of
-from culens.workspace.lines import is_as_built, uses_of
 
 _ABI_BEFORE_CUDA_13 = 7
 
@@ -21,6 +17,8 @@ _ABI_BEFORE_CUDA_13 = 7
 class Match(NamedTuple):
     binary: Binary
     copy: Copy
+    doubt: str = ""
+    """Why it is not certain that the copy holds a device function's code."""
 
     @property
     def name(self) -> Name:
@@ -32,21 +30,13 @@ class Match(NamedTuple):
         return self.copy.image.group in self.binary.groups_with_lto
 
 
-def matches_of(snapshot: Snapshot, function: Function) -> list[Match]:
-    """A kernel's copies, or those of the kernels that hold a device function's or a lambda's code; in all builds."""
-    if function.kind is Kind.KERNEL:
-        named = (match for match in _naming(snapshot, function.name) if match.name.base == function.name)
-        return [match for match in named if function in definitions_of(snapshot, *match)]
-    found = _holders_by_line_table(snapshot, function)
-    for match in _holders_by_name(snapshot, function):
-        if match.copy.origin is None or not is_as_built(snapshot, match.binary, function.extent.path):
-            found.append(match)
-    unique = {(match.binary, id(match.copy.image), match.copy.symbol): match for match in found}
-    order = {binary: at for at, binary in enumerate(built(snapshot).binaries)}
-    return sorted(unique.values(), key=lambda match: order[match.binary])
+def copies_of_kernel(snapshot: Snapshot, kernel: Function) -> list[Match]:
+    """In all builds."""
+    named = (match for match in copies_naming(snapshot, kernel.name) if match.name.base == kernel.name)
+    return [match for match in named if kernel in definitions_of(snapshot, match.binary, match.copy)]
 
 
-def _naming(snapshot: Snapshot, word: str) -> Iterator[Match]:
+def copies_naming(snapshot: Snapshot, word: str) -> Iterator[Match]:
     """The copies whose symbol holds an identifier."""
     mangled = f"{len(word)}{word}"
     for binary in built(snapshot).binaries:
@@ -56,60 +46,18 @@ def _naming(snapshot: Snapshot, word: str) -> Iterator[Match]:
                     yield Match(binary, copy)
 
 
-def _holders_by_line_table(snapshot: Snapshot, function: Function) -> list[Match]:
-    first, last = function.extent.line, function.extent.last_line
-    wanted: dict[Binary, set[str]] = {}
-    for binary, use in uses_of(snapshot, function.extent.path):
-        if first <= use.line <= last:
-            wanted.setdefault(binary, set()).add(use.kernel)
+def with_kernels_of(snapshot: Snapshot, binaries: Iterable[Binary], paths: Iterable[str]) -> list[Binary]:
+    """Each cut down to the kernels that some files define."""
+    kernels = [kernel for path in paths for named in kernels_in(snapshot, path).values() for kernel in named]
+    wanted: dict[int, set[str]] = {}
+    for kernel in kernels:
+        for match in copies_of_kernel(snapshot, kernel):
+            wanted.setdefault(id(match.copy.image), set()).add(match.copy.symbol)
     found = []
-    for binary, symbols in wanted.items():
-        for image in binary.images:
-            if not symbols.isdisjoint(image.kernels()):
-                found += [Match(binary, copy) for copy in copies(image) if copy.symbol in symbols]
+    for binary in binaries:
+        if images := [image.only_with(wanted[id(image)]) for image in binary.images if id(image) in wanted]:
+            found.append(binary.replace(contents=binary.contents._replace(images=images)))
     return found
-
-
-def _holders_by_name(snapshot: Snapshot, function: Function) -> list[Match]:
-    """Without rows: a lambda or functor is named in its kernel's symbol, and a function in its callers' text."""
-    word, found = function.name if function.kind is Kind.LAMBDA else function.owner, []
-    for match in _naming(snapshot, word) if word and function.on_device else ():
-        arguments = match.name.template + "".join(match.name.parameters or ())
-        is_named = re.search(rf"\b{re.escape(word)}\b", arguments) and (function.owner or "lambda" in arguments)
-        if is_named and (not match.binary.compiles or function.extent.path in inputs_of(snapshot, match.binary.path)):
-            found.append(match)
-    for kernel in _calling_kernels(snapshot, function):
-        found += matches_of(snapshot, kernel)
-    return found
-
-
-def _calling_kernels(snapshot: Snapshot, function: Function) -> list[Function]:
-    """Those of the same file whose text leads to a function."""
-    path, text = function.extent.path, code_of(function.extent.source)
-    reached = [function]
-    for callee in reached:
-        callers: list[Function] = []
-        if callee.kind is Kind.LAMBDA:
-            callers = functions_around(snapshot, path, callee.extent.start)[1:2]
-        elif callee.kind is Kind.FUNCTION and callee.name.isidentifier() and len(reached) < limits.CALLERS:
-            for call in re.finditer(rf"{callee.name}(?<!\w{callee.name})\s*[(<]", text):
-                callers += functions_around(snapshot, path, call.start())[:1]
-        reached += [caller for caller in dict.fromkeys(callers) if caller.on_device and caller not in reached]
-    return [caller for caller in reached if caller.kind is Kind.KERNEL]
-
-
-def by_build(matches: Iterable[Match]) -> dict[BuildKey, list[Match]]:
-    """The leading build first. Within a build, linked binaries stand for archives and objects."""
-    builds: dict[BuildKey, list[Match]] = {}
-    for match in matches:
-        builds.setdefault(match.binary.build, []).append(match)
-    ranks = {key: min(match.binary.contents.rank for match in found) for key, found in builds.items()}
-    return {key: [m for m in found if m.binary.contents.rank == ranks[key]] for key, found in builds.items()}
-
-
-def in_leading_build(matches: Iterable[Match]) -> list[Match]:
-    """Those that decide the verdict: of the first build that has any."""
-    return next(iter(by_build(matches).values()), [])
 
 
 def which_copy_runs(found: list[Copy]) -> str:

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from culens import limits
 from culens.model.compile import Build, Compile
 from culens.queries.snapshot import Snapshot, query
+from culens.toolchain.command_line import CommandLine
 from culens.workspace.binaries import Binary, binary_at
+from culens.workspace.lines import symbols_in_object
 from culens.workspace.projects import projects
 
 
@@ -31,8 +33,8 @@ def counterparts(build: Build, recorded: Compile) -> list[Compile]:
 
 
 @query
-def compiles_behind(snapshot: Snapshot, binary_path: str, source_path: str) -> Sequence[Compile]:
-    """The compiles that bring a source or a header into a binary."""
+def compiles_behind(snapshot: Snapshot, binary_path: str, source_path: str, symbol: str) -> Sequence[Compile]:
+    """The compiles that bring a copy of some code in a source or a header into a binary."""
     binary = binary_at(snapshot, binary_path)
     build, tree = build_behind(snapshot, binary), binary.tree
     if build is None or tree is None:
@@ -41,8 +43,27 @@ def compiles_behind(snapshot: Snapshot, binary_path: str, source_path: str) -> S
     if not recorded:
         searched = binary.compiles[: limits.SOURCES_SEARCHED]
         recorded = [compile for compile in searched if source_path in tree.inputs_of(snapshot, [compile])]
+        recorded = _making(snapshot, recorded, symbol) or recorded
     found = dict.fromkeys(compile for record in recorded for compile in counterparts(build, record))
     return (*found, *(compile for compile in build.compiles if compile.output == binary_path))
+
+
+def _making(snapshot: Snapshot, including: Sequence[Compile], symbol: str) -> list[Compile]:
+    """Of the compiles that include a header, those whose objects hold a copy: one for each command line."""
+    if len({(compile.target, compile.line) for compile in including}) < 2:
+        return []
+    found: dict[tuple[str, CommandLine], Compile] = {}
+    room = limits.OBJECT_BYTES_SEARCHED
+    for compile in including:
+        stamp = snapshot.files.stamp(compile.output)
+        if (compile.target, compile.line) in found or stamp is None:
+            continue
+        room -= stamp.size
+        if room < 0:
+            break
+        if symbol in symbols_in_object(snapshot, compile.output):
+            found[compile.target, compile.line] = compile
+    return list(found.values())
 
 
 def real_build_type(snapshot: Snapshot, binary: Binary) -> str:

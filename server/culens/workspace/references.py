@@ -23,7 +23,7 @@ def named_by(snapshot: Snapshot, word: Span) -> list[Function]:
     if not word.text or (here and here[0].defined):
         return here
     is_launch = _LAUNCH.match(code_of(source), word.end) is not None
-    if not here and not is_launch and not _is_passed(snapshot, word):
+    if not here and not is_launch and not is_passed(snapshot, word):
         return []
     name = here[0].name if here else word.text  # a macro may make the declared name
     visible = []
@@ -37,7 +37,7 @@ def named_by(snapshot: Snapshot, word: Span) -> list[Function]:
     return narrowed or visible[:1]
 
 
-def _is_passed(snapshot: Snapshot, word: Span) -> bool:
+def is_passed(snapshot: Snapshot, word: Span) -> bool:
     """Whether a word is a whole operand, and no local variable or parameter of that name hides the kernel."""
     text, around = code_of(word.source), functions_around(snapshot, word.path, word.start)
     start = around[-1].extent.start if around else max(word.start - limits.LOOK_AROUND, 0)

@@ -82,9 +82,9 @@ def _built(snapshot: Snapshot, read: Built) -> set[CompileKey]:
     found = set()
     for tree in trees(snapshot):
         for compile in tree.records(snapshot).compiles:
-            # With separate compilation, an object without kernels may hold functions that other objects call.
-            is_host_only = compile.output in read.without_kernels and not compile.line.meaning.may_be_relocatable
-            if is_host_only or compile.output in read.by_path:
+            # The gate counts kernels, so an object that has only device functions is judged by its command.
+            binary = read.by_path.get(compile.output)
+            if compile.output in read.host_only or (binary and (binary.states or binary.groups_with_lto)):
                 found.add(CompileKey(tree.folder, compile.config, compile.target, compile.sources[0]))
     return found
 

@@ -47,9 +47,11 @@ def is_chosen_per_file(snapshot: Snapshot, binary: Binary) -> bool:
     return build is not None and any(c.chosen_per_file for c in build.compiles if not inside.isdisjoint(c.sources))
 
 
-def how_to_give_lines(snapshot: Snapshot, binary: Binary, kernel: Function) -> tuple[str, tuple[Change, ...]]:
+def how_to_give_lines(
+    snapshot: Snapshot, binary: Binary, kernel: Function, copy: Copy
+) -> tuple[str, tuple[Change, ...]]:
     """What to do about a kernel without lines, and the change if a project built it."""
-    behind = compiles_behind(snapshot, binary.path, kernel.extent.path)
+    behind = compiles_behind(snapshot, binary.path, kernel.extent.path, copy.symbol)
     first = next((compile for compile in behind if compile.line.lacks("-lineinfo")), None)
     if first is None:
         return how_to_add_lineinfo(snapshot, binary), ()

@@ -1,0 +1,157 @@
+"""The functions whose text leads to a device function: those that may have its code inlined.
+
+There are only tokens to go by. Where they leave open which function a call means, the way has a doubt.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from culens import limits
+from culens.cuda import macros
+from culens.cuda.lexical import code_of
+from culens.cuda.mentions import Mention, is_conditional, mentions
+from culens.cuda.scan import Function, Kind
+from culens.queries.snapshot import Snapshot
+from culens.text.source import Source, Span
+from culens.workspace.code import functions_around, functions_in, kernels_seeing, sources_naming
+from culens.workspace.overloads import Doubt, doubts_about_call
+from culens.workspace.references import is_passed
+
+Doubts = frozenset[Doubt]
+
+_UNNAMED = Doubt("it can be called without its name")
+_BY_ADDRESS = Doubt("its address is taken")
+_CONDITIONAL = Doubt("a call on the way stands under #if or if constexpr")
+_TOO_MANY = Doubt("it has too many callers to follow")
+
+
+class Caller(NamedTuple):
+    function: Function
+    doubts: Doubts
+
+
+def callers_of(snapshot: Snapshot, function: Function) -> list[Caller]:
+    """The function itself comes first. One that is reached in several ways is listed for each that adds something."""
+    reached = [Caller(function, frozenset())]
+    for callee, doubts in reached:
+        if len(reached) > limits.CALLERS:
+            return [*reached, *_any_kernel(snapshot, function, _TOO_MANY)]
+        snapshot.stop_if_outdated()
+        for caller, more in _direct_callers(snapshot, callee):
+            new = Caller(caller, doubts | more)
+            if not any(known.function == caller and known.doubts <= new.doubts for known in reached):
+                reached.append(new)
+    return reached
+
+
+def _direct_callers(snapshot: Snapshot, callee: Function) -> Iterator[Caller]:
+    if callee.kind is Kind.KERNEL:
+        return
+    if callee.kind is Kind.LAMBDA:
+        yield from _of_lambda(snapshot, callee)
+    elif callee.name == "operator()":
+        yield from _of_functor(snapshot, callee)
+    elif not callee.name.isidentifier() or callee.name == callee.owner:
+        yield from _any_kernel(snapshot, callee, _UNNAMED)
+    else:
+        yield from _by_name(snapshot, callee)
+
+
+def _any_kernel(snapshot: Snapshot, callee: Function, doubt: Doubt) -> list[Caller]:
+    return [Caller(kernel, frozenset([doubt])) for kernel in kernels_seeing(snapshot, callee.extent.path)]
+
+
+def _of_lambda(snapshot: Snapshot, callee: Function) -> Iterator[Caller]:
+    """Device code holds the lambdas within it. In host code, one lambda may call another that it has captured."""
+    start, source = callee.extent.start, callee.extent.source
+    around = [function for function in functions_around(snapshot, source.path, start) if function != callee]
+    if not around:
+        return
+    if around[0].on_device:
+        yield Caller(around[0], _doubts_about_place(callee.extent, around[0]))
+    elif variable := re.search(r"(\w+)\s*=\s*$", code_of(source)[max(start - limits.LOOK_AROUND, 0) : start]):
+        for mention in source.derived(mentions, variable[1]):
+            if callee.extent.end <= mention.span.start < around[0].extent.end:
+                yield from _holding(snapshot, mention, frozenset())
+
+
+def _of_functor(snapshot: Snapshot, callee: Function) -> Iterator[Caller]:
+    """Device code that has an object of its class. A kernel that is given one is known by its symbol."""
+    sources = sources_naming(snapshot, callee.owner)
+    if len(sources) > limits.FILES_WITH_CALLS:
+        yield from _any_kernel(snapshot, callee, _TOO_MANY)
+        return
+    for source in sources:
+        for mention in source.derived(mentions, callee.owner):
+            for caller, doubts in _holding(snapshot, mention, doubts_about_functor(snapshot, callee)):
+                if caller.owner != callee.owner:
+                    is_called = _calls_an_object(code_of(source)[mention.span.end : caller.extent.end])
+                    yield Caller(caller, doubts if is_called else doubts | {_UNNAMED})
+
+
+def doubts_about_functor(snapshot: Snapshot, call_operator: Function) -> Doubts:
+    alike = [f for f in functions_in(snapshot, call_operator.extent.path) if f.name == call_operator.name]
+    if sum(function.owner == call_operator.owner and function.kind is Kind.FUNCTION for function in alike) > 1:
+        return frozenset([Doubt(f"{call_operator.owner} has several call operators")])
+    return frozenset()
+
+
+def _calls_an_object(after_the_class: str) -> bool:
+    """`Op{}(x)`, or `Op op;` and later `op(x)`."""
+    if re.match(r"\s*(?:<[^;()]*>\s*)?(?:\([^()]*\)|\{[^{}]*\})\s*\(", after_the_class):
+        return True
+    variable = re.match(r"\s*(?:<[^;()]*>)?[\s&]*(\w+)", after_the_class)
+    return bool(variable and re.search(rf"(?<![\w.]){variable[1]}\s*\(", after_the_class[variable.end() :]))
+
+
+def _by_name(snapshot: Snapshot, callee: Function) -> Iterator[Caller]:
+    sources = sources_naming(snapshot, callee.name)
+    if len(sources) > limits.FILES_WITH_CALLS:
+        yield from _any_kernel(snapshot, callee, _TOO_MANY)
+        return
+    for source in sources:
+        for mention in source.derived(mentions, callee.name):
+            yield from _at_mention(snapshot, callee, mention)
+    for macro in _macros_naming(snapshot, callee.name, sources):
+        doubt = Doubt(f"it is named in the macro {macro}")
+        for source in sources_naming(snapshot, macro)[: limits.FILES_WITH_CALLS]:
+            for mention in source.derived(mentions, macro):
+                yield from _holding(snapshot, mention, frozenset([doubt]))
+
+
+def _at_mention(snapshot: Snapshot, callee: Function, mention: Mention) -> Iterator[Caller]:
+    if not mention.is_call:
+        if mention.receiver is None and is_passed(snapshot, mention.span):
+            yield from _any_kernel(snapshot, callee, _BY_ADDRESS)
+        return
+    for caller, doubts in _holding(snapshot, mention, frozenset()):
+        if caller.name_span.start != mention.span.start:
+            more = doubts_about_call(snapshot, callee, caller, mention)
+            if more is not None:
+                yield Caller(caller, doubts | more)
+
+
+def _holding(snapshot: Snapshot, mention: Mention, doubts: Doubts) -> Iterator[Caller]:
+    """The device code that a word lies in. Where it is a macro that makes kernels, there may be several."""
+    around = functions_around(snapshot, mention.span.path, mention.span.start)
+    for function in around:
+        if function.extent == around[0].extent and function.on_device and function.defined:
+            yield Caller(function, doubts | _doubts_about_place(mention.span, function))
+
+
+def _doubts_about_place(place: Span, function: Function) -> Doubts:
+    return frozenset([_CONDITIONAL] if is_conditional(place, function.extent) else [])
+
+
+def _macros_naming(snapshot: Snapshot, name: str, sources: Sequence[Source]) -> list[str]:
+    """Directly, or through other macros."""
+    found: list[str] = []
+    pending = [(name, sources)]
+    for word, holding in pending:
+        defined = [macro for source in holding for macro in source.derived(macros.defined_in)]
+        for macro in macros.leading_to(defined, word):
+            if macro not in found and len(found) < limits.CALLERS:
+                found.append(macro)
+                pending.append((macro, sources_naming(snapshot, macro)))
+    return found
