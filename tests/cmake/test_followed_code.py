@@ -1,6 +1,7 @@
 """Code that a project reaches indirectly, and compilers that only stand for nvcc. Real builds confirm the states."""
 
 import json
+import platform
 
 import pytest
 
@@ -62,6 +63,160 @@ def test_it_is_followed(folder, text):
     assert folder.states(config="Release") == {"Release": "lines"}
     assert folder.rules(config="Release", ignore=["deprecated-findcuda"]) == []
     assert folder.really_built("Release") == "lines"
+
+
+DEBUG = "add_compile_options(-G)\n"
+FETCH = "include(FetchContent)\n"
+HERE = "${CMAKE_SOURCE_DIR}"
+BUILD = "${CMAKE_BINARY_DIR}"
+LINKS_KIT = f"""{LIBRARY}if(TARGET kit)\ntarget_link_libraries(t kit)\nendif()
+--- kit/CMakeLists.txt
+add_library(kit INTERFACE)
+target_compile_options(kit INTERFACE -lineinfo)
+"""
+TRIPLE = f"{platform.machine()}-linux-gnu"
+
+
+def package(folder, text, version=None):
+    """A config file; with a version, it is good for requests up to that."""
+    config = f"--- {folder}/KitConfig.cmake\n{text}"
+    if version is None:
+        return config
+    return f"""{config}--- {folder}/KitConfigVersion.cmake
+set(PACKAGE_VERSION {version})
+if(PACKAGE_FIND_VERSION VERSION_EQUAL {version})
+  set(PACKAGE_VERSION_EXACT TRUE)
+elseif(PACKAGE_FIND_VERSION VERSION_LESS {version} AND NOT PACKAGE_FIND_VERSION_MAX VERSION_LESS {version})
+  set(PACKAGE_VERSION_COMPATIBLE TRUE)
+elseif(PACKAGE_FIND_VERSION VERSION_LESS {version} AND NOT PACKAGE_FIND_VERSION_RANGE)
+  set(PACKAGE_VERSION_COMPATIBLE TRUE)
+endif()
+"""
+
+
+def lines_if(condition):
+    return f"if({condition})\n{LINES}endif()\n"
+
+
+def finding(arguments):
+    return f"find_package(Kit {arguments})\n{LIBRARY}"
+
+
+PACKAGES = {
+    "fetched in place of a search": ("lines", f"{FETCH}FetchContent_Declare(KIT SOURCE_DIR {HERE}/kit OVERRIDE_FIND_PACKAGE)\n"
+        f"find_package(Kit 9 EXACT MODULE)\nfind_package(Kit)\nif(NOT Kit_FOUND)\n{DEBUG}endif()\n{LINKS_KIT}"),
+    "fetched under another name": ("lines", f"{FETCH}FetchContent_Declare(kit URL {HERE}/kit OVERRIDE_FIND_PACKAGE)\n"
+        f"find_package(Tools NAMES kit)\n{LINKS_KIT}"),
+    "fetched, and no module runs": ("none", f"{FETCH}set(CMAKE_MODULE_PATH {HERE})\n"
+        f"FetchContent_Declare(Kit SOURCE_DIR {HERE}/kit OVERRIDE_FIND_PACKAGE)\n{finding('')}--- kit/kit.h\n--- FindKit.cmake\n{DEBUG}"),
+    "fetched, with an extra file": ("lines", f"{FETCH}FetchContent_Declare(Kit SOURCE_DIR {HERE}/kit OVERRIDE_FIND_PACKAGE)\n"
+        f"{finding('')}--- kit/CMakeLists.txt\nfile(WRITE ${{CMAKE_FIND_PACKAGE_REDIRECTS_DIR}}/kit-extra.cmake [[{LINES}]])"),
+    "declared, and never asked for": ("none", f"{FETCH}FetchContent_Declare(kit SOURCE_DIR {HERE}/kit OVERRIDE_FIND_PACKAGE)\n"
+        f"{LIBRARY}target_link_libraries(t $<TARGET_NAME_IF_EXISTS:kit>)\n--- kit/CMakeLists.txt\n"
+        "add_library(kit INTERFACE)\ntarget_compile_options(kit INTERFACE -G)"),
+    "found before it is fetched": ("lines", f"{FETCH}FetchContent_Declare(Kit SOURCE_DIR {HERE}/kit FIND_PACKAGE_ARGS PATHS {HERE}/sdk)\n"
+        f"FetchContent_MakeAvailable(Kit)\n{LIBRARY}{package('sdk', LINES)}--- kit/CMakeLists.txt\nset(CMAKE_CUDA_FLAGS -G PARENT_SCOPE)"),
+    "fetched with no search": ("lines", f"{FETCH}set(FETCHCONTENT_TRY_FIND_PACKAGE_MODE NEVER)\n"
+        f"FetchContent_Declare(Kit SOURCE_DIR {HERE}/kit FIND_PACKAGE_ARGS PATHS {HERE}/sdk)\n"
+        f"FetchContent_MakeAvailable(Kit)\n{LINKS_KIT}{package('sdk', DEBUG)}"),
+    "for this processor": ("lines", f"set(CMAKE_LIBRARY_ARCHITECTURE {TRIPLE})\n" + finding(f"PATHS {HERE}")
+        + package(f"lib/{TRIPLE}/cmake/Kit", LINES) + package("lib/cmake/Kit", DEBUG)),
+    "for another processor": ("none", finding(f"QUIET PATHS {HERE}") + package("lib/vax-linux-gnu/cmake/Kit", DEBUG)),
+    "in its own cmake folder": ("lines", finding(f"PATHS {HERE}") + package("kit-1/CMake/kit", LINES)),
+    "in a folder that is not searched": ("none", finding(f"QUIET PATHS {HERE}") + package("cmake/kit", DEBUG)),
+    "the prefix before its suffix": ("lines", finding(f"PATHS {HERE}/a PATH_SUFFIXES b") + package("a", LINES) + package("a/b", DEBUG)),
+    "the highest of several": ("lines", "set(CMAKE_FIND_PACKAGE_SORT_ORDER NATURAL)\nset(CMAKE_FIND_PACKAGE_SORT_DIRECTION DEC)\n"
+        + finding(f"PATHS {HERE}") + package("kit-1.2", DEBUG) + package("kit-1.10", LINES)),
+    "named in the environment": ("lines", f"set(ENV{{Kit_ROOT}} {HERE}/sdk)\n" + finding("") + package("sdk", LINES)),
+    "an ignored prefix": ("lines", f"set(CMAKE_IGNORE_PREFIX_PATH {HERE}/a)\n" + finding(f"PATHS {HERE}/a {HERE}/b")
+        + package("a", DEBUG) + package("b", LINES)),
+    "a config file before a module": ("lines", f"set(CMAKE_FIND_PACKAGE_PREFER_CONFIG ON)\nset(CMAKE_MODULE_PATH {HERE})\n"
+        f"set(CMAKE_PREFIX_PATH {HERE}/sdk)\n{finding('')}{package('sdk', LINES)}--- FindKit.cmake\n{DEBUG}"),
+    "configured": ("lines", f"configure_file(in {BUILD}/sdk/share/kit/KitConfig.cmake @ONLY)\n"
+        f"file(COPY more.cmake DESTINATION sdk/share/kit)\n{finding(f'PATHS {BUILD}/sdk')}"
+        f"--- in\ninclude(${{CMAKE_CURRENT_LIST_DIR}}/more.cmake)\n--- more.cmake\n{LINES}"),
+    "configured from a text": ("lines", f"file(CONFIGURE OUTPUT kit-config.cmake CONTENT [[{LINES}]])\nset(Kit_DIR {BUILD})\n{finding('')}"),
+    "made by CMake's helpers": ("lines", f"""include(CMakePackageConfigHelpers)
+set(DATA share)
+configure_package_config_file(in sdk/lib/kit/KitConfig.cmake INSTALL_DESTINATION lib/kit PATH_VARS DATA)
+write_basic_package_version_file(sdk/lib/kit/KitConfigVersion.cmake VERSION 1.2 COMPATIBILITY AnyNewerVersion)
+file(WRITE {BUILD}/sdk/share/more.cmake [[{LINES}]])
+{finding(f"1.1 REQUIRED PATHS {BUILD}/sdk")}--- in
+@PACKAGE_INIT@
+set_and_check(MORE @PACKAGE_DATA@/more.cmake)
+include(${{MORE}})
+"""),
+    "a dependency is searched for alike": ("lines", f"find_package(Top REQUIRED QUIET PATHS {HERE})\n{LIBRARY}--- TopConfig.cmake\n"
+        f"include(CMakeFindDependencyMacro)\nfind_dependency(Kit PATHS {HERE}/sdk)\n"
+        + package("sdk", lines_if("Kit_FIND_REQUIRED AND Kit_FIND_QUIETLY"))),
+    "a dependency is not found": ("lines", f"find_package(Top QUIET PATHS {HERE})\n{lines_if('NOT Top_FOUND')}{LIBRARY}--- TopConfig.cmake\n"
+        f"include(CMakeFindDependencyMacro)\nfind_dependency(Kit PATHS {HERE}/sdk)\n{DEBUG}" + package("sdk", "set(Kit_FOUND OFF)\n")),
+    "too old": ("lines", finding(f"CONFIG 2 PATHS {HERE}/a {HERE}/b") + package("a", DEBUG, "1.0") + package("b", LINES, "2.1")),
+    "not exact": ("lines", finding(f"2.1 EXACT PATHS {HERE}/a {HERE}/b") + package("a", DEBUG, "3") + package("b", LINES, "2.1")),
+    "out of range": ("lines", finding(f"2...2.5 PATHS {HERE}/a {HERE}/b") + package("a", DEBUG, "3") + package("b", LINES, "2.1")),
+    "with no version file": ("none", finding(f"2 QUIET PATHS {HERE}/a") + package("a", DEBUG)),
+    "unsuitable": ("none", finding(f"QUIET PATHS {HERE}/a") + package("a", DEBUG)
+        + "--- a/KitConfig-version.cmake\nset(PACKAGE_VERSION_UNSUITABLE 1)"),
+    "a module passes the version on": ("lines", f"set(CMAKE_MODULE_PATH {HERE})\n{finding('2')}--- FindKit.cmake\n"
+        f"find_package(Kit PATHS {HERE}/a {HERE}/b)\n" + package("a", DEBUG, "1.0") + package("b", LINES, "2.1")),
+    "its version is told": ("lines", f"find_package(Kit PATHS {HERE}/a)\n"
+        + lines_if("Kit_VERSION STREQUAL 1.3 AND Kit_VERSION_MINOR EQUAL 3 AND Kit_VERSION_COUNT EQUAL 2 AND NOT PACKAGE_VERSION")
+        + LIBRARY + package("a", "", "1.3")),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("state", "text"), PACKAGES.values(), ids=PACKAGES)
+def test_a_package_is_found_as_cmake_finds_it(folder, state, text):
+    folder.cmake(text)
+    assert folder.states(config="Release") == {"Release": state}
+    assert set(folder.rules(config="Release")) <= {"missing-lineinfo"}
+    assert folder.really_built("Release") == state
+
+
+def test_the_folder_for_this_processor_is_searched_unasked(folder):
+    folder.cmake(finding(f"REQUIRED PATHS {HERE}") + package(f"lib/{TRIPLE}/cmake/Kit", DEBUG))
+    assert folder.culens("--check", "--require", "optimized", "--config", "Release").returncode == 1
+
+
+UNDECIDED = {
+    "it may be installed": f"{FETCH}FetchContent_Declare(kit SOURCE_DIR {HERE}/kit FIND_PACKAGE_ARGS)\nFetchContent_MakeAvailable(kit)\n{LINKS_KIT}",
+    "it may be declared": f"{FETCH}find_package(P)\nif(P_FOUND)\nFetchContent_Declare(kit SOURCE_DIR {HERE}/kit OVERRIDE_FIND_PACKAGE)\nendif()\n"
+    f"find_package(kit)\n{LINKS_KIT}",
+    "its prefix may be searched": f"find_package(P)\nif(P_FOUND)\nset(CMAKE_PREFIX_PATH {HERE}/sdk)\nendif()\n{finding('')}{package('sdk', DEBUG)}",
+    "its dependency may be missing": finding(f"PATHS {HERE}/sdk") + package("sdk", f"find_dependency(P)\n{DEBUG}"),
+    "a program tells its version": finding(f"2 PATHS {HERE}/sdk") + package("sdk", DEBUG)
+    + "--- sdk/KitConfigVersion.cmake\nexecute_process(COMMAND kit --version OUTPUT_VARIABLE PACKAGE_VERSION_COMPATIBLE)",
+    "a program tells its text": f"execute_process(COMMAND kit OUTPUT_VARIABLE text)\nfile(WRITE {BUILD}/KitConfig.cmake ${{text}})\n"
+    + finding(f"PATHS {BUILD}"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("text", UNDECIDED.values(), ids=UNDECIDED)
+def test_a_package_that_only_a_configure_settles(folder, text):
+    assert folder.cmake(text).states(config="Release") == {"Release": "unknown"}
+    assert folder.rules(config="Release") == ["not-analyzed"]
+
+
+@pytest.mark.parametrize(
+    ("text", "state"),
+    [
+        (f"CPMAddPackage(NAME kit SOURCE_DIR {HERE}/kit)", "none"),
+        ('CPMAddPackage(NAME kit SOURCE_DIR kit OPTIONS "LINES ON")\nCPMAddPackage(NAME kit SOURCE_DIR kit)', "lines"),
+        (f"set(CPM_kit_SOURCE {HERE}/kit)\nset(LINES ON)\nCPMAddPackage(gh:someone/kit@1.0)", "lines"),
+        (f"CPMAddPackage(NAME kit SOURCE_DIR {HERE} SOURCE_SUBDIR kit OPTIONS LINES)", "lines"),
+        (f"CPMAddPackage(NAME kit SOURCE_DIR {HERE}/kit DOWNLOAD_ONLY YES OPTIONS LINES)", "none"),
+        (f"CPMFindPackage(NAME kit SOURCE_DIR {HERE}/kit OPTIONS LINES)", "unknown"),
+        ("CPMAddPackage(NAME kit GITHUB_REPOSITORY someone/kit OPTIONS LINES)", "none"),
+    ],
+)
+def test_cpm_adds_a_package_of_the_project(folder, text, state):
+    folder.cmake(f"""include({BUILD}/CPM.cmake)\n{text}\n{LIBRARY}target_link_libraries(t kit)
+--- kit/CMakeLists.txt
+option(LINES "" OFF)
+add_library(kit INTERFACE)
+target_compile_options(kit INTERFACE $<$<BOOL:${{LINES}}>:-lineinfo>)""")
+    assert folder.states(config="Release") == {"Release": state}
+    assert folder.alarms() == []
 
 
 @pytest.mark.parametrize(

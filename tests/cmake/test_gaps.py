@@ -61,6 +61,100 @@ def test_one_download_is_one_hint_and_names_the_switch(folder):
     assert {"kernel.cu", "other.cu"} <= unjudged(folder).keys()
 
 
+def linking(library):
+    return f"{LIBRARY}target_link_libraries(t PRIVATE {library})\n"
+
+
+SUBMODULE = "add_subdirectory(third_party/kit)\n"
+EMPTY_CONTENT = "FetchContent_Declare(kit SOURCE_DIR ${CMAKE_SOURCE_DIR}/kit)\nFetchContent_MakeAvailable(kit)\n"
+MISSING_BELOW = "--- sub/CMakeLists.txt\ninclude(Absent)\n"
+MAY_PASS_ON_FLAGS = {
+    "a plain name": SUBMODULE + linking("project_options"),
+    "any plain name": SUBMODULE + linking("$<BUILD_INTERFACE:base>"),
+    "by way of another": SUBMODULE + "add_library(i INTERFACE)\ntarget_link_libraries(i INTERFACE base)\n" + linking("i"),
+    "by an alias": SUBMODULE + "add_library(my::base ALIAS base)\n" + linking("my::base"),
+    "changed here too": SUBMODULE + "target_compile_definitions(base INTERFACE A)\n" + linking("base"),
+    "if it is there": f"{SUBMODULE}{LIBRARY}if(TARGET base)\ntarget_link_libraries(t base)\nendif()",
+    "a command of the submodule": SUBMODULE + LIBRARY + "kit_warnings(t)",
+    "empty content": EMPTY_CONTENT + linking("kit::flags") + "--- kit/.gitkeep\n",
+    "an empty package": "include(${CMAKE_BINARY_DIR}/CPM.cmake)\nCPMAddPackage(NAME kit SOURCE_DIR kit)\n" + linking("base"),
+    "made by a missing include": "add_subdirectory(sub)\n" + linking("base") + MISSING_BELOW,
+    "changed by a missing include": "add_subdirectory(sub)\n" + linking("i") + MISSING_BELOW + "add_library(i INTERFACE)\nset_up(i)",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("text", MAY_PASS_ON_FLAGS.values(), ids=MAY_PASS_ON_FLAGS)
+def test_a_link_to_missing_code_spoils_a_compile(folder, text):
+    assert folder.cmake(text).states(config="Release") == {"Release": "unknown"}
+    (gap,) = gaps(folder.snapshot())
+    assert str(folder / "kernel.cu") in gap.sources
+
+
+PASSES_ON_NOTHING = {
+    "its namesakes": SUBMODULE + linking("kit kit::kit kit_static libkit kit::kit-header-only"),
+    "the system's": SUBMODULE + linking("cuda cublasLt cudart_static m pthread stdc++fs -lfoo libfoo.a /opt/foo CUDA::nvrtc"),
+    "well-known ones": "add_subdirectory(googletest)\n" + linking("gtest gtest_main GTest::gmock gflags boost_program_options"),
+    "a package's": SUBMODULE + "find_package(Foo)\nfoo_embed(images a.png)\n" + linking("Foo::options foo_core images"),
+    "a private link": SUBMODULE + "add_library(h host.cpp)\ntarget_link_libraries(h PRIVATE base)\n" + linking("h"),
+    "a link for Debug": SUBMODULE + linking("debug base"),
+    "another branch": f"find_package(P)\nif(P_FOUND)\n{SUBMODULE}else()\n{linking('base')}endif()",
+    "empty content": EMPTY_CONTENT + linking("kit::kit"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("text", PASSES_ON_NOTHING.values(), ids=PASSES_ON_NOTHING)
+def test_other_links_beside_missing_code_spoil_nothing(folder, text):
+    assert folder.cmake(text).states(config="Release") == {"Release": "none"}
+    (hint,) = hints(folder)
+    assert "Is a submodule missing?" in hint
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        linking("project_options"),
+        EMPTY_CONTENT + linking("base") + "--- kit/kit.h\n",
+        EMPTY_CONTENT.replace("/kit)", "/kit GIT_REPOSITORY kit.git)") + linking("base") + "--- kit/.gitkeep\n",
+    ],
+)
+def test_with_nothing_missing_an_unknown_link_is_no_gap(folder, text):
+    assert gaps(folder.cmake(text).snapshot()) == ()
+
+
+def test_one_missing_file_is_one_hint_and_spoils_only_those_that_include_it(folder):
+    folder.cmake(f"""add_subdirectory(a)\nadd_subdirectory(b)\n{LIBRARY}--- a/CMakeLists.txt
+include(../ext/common.cmake)\nadd_library(a ../a.cu)\n--- b/CMakeLists.txt
+include(${{CMAKE_SOURCE_DIR}}/ext/common.cmake)\nadd_library(b ../b.cu)\nset_up(b)""")
+    assert len(hints(folder)) == 1
+    assert {"a.cu", "b.cu"} <= unjudged(folder).keys()
+    assert folder.states(config="Release") == {"Release": "none"}
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("include(one.cmake)\ninclude(two.cmake)", 2),
+        ("find_package(Foo)\nfind_package(Bar)\nfoo_flags(t)\nfoo_warn(u)\nfoo_test(a.cu)\nfoo_test(b.cu)", 1),
+        ("find_package(Foo)\nfind_package(Threads)\nset_flags(t)\nset_warnings(u)", 1),
+        ("find_package(Foo)\nfind_package(Bar)\nfoo_flags(t)\nbar_flags(u)", 2),
+        ("set_up(t)\nset_up(u)", 1),
+    ],
+)
+def test_each_cause_is_one_hint(folder, text, count):
+    assert len(hints(folder.cmake(f"{LIBRARY}add_library(u other.cu)\n{text}"))) == count
+    assert {"kernel.cu", "other.cu"} <= unjudged(folder).keys()
+
+
+@pytest.mark.parametrize(
+    "text", ["if(LINES)\nadd_compile_options(-lineinfo)\nendif()", "add_compile_options($<$<BOOL:${LINES}>:-lineinfo>)"]
+)
+def test_a_switch_that_missing_code_declares_is_named(folder, text):
+    folder.cmake(f'include(Absent)\nmy_option(LINES "line info" OFF)\n{text}\n{LIBRARY}')
+    (hint,) = hints(folder)
+    assert "depends on LINES" in hint
+    assert folder.states(config="Release", define={"LINES": "ON"}) == {"Release": "lines"}
+
+
 def test_an_undecided_flag_is_a_gap_at_the_flag(folder):
     folder.cmake("find_package(P)\nif(P_FOUND)\nadd_compile_options(-lineinfo)\nendif()\n" + LIBRARY)
     (gap,) = gaps(folder.snapshot())

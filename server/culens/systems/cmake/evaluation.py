@@ -12,7 +12,7 @@ from culens.queries.files import Files
 from culens.queries.frozen import freeze
 from culens.systems.cmake.file_names import LISTS_NAME
 from culens.systems.cmake.syntax import NO_COMMAND, Block, Command, parse
-from culens.systems.cmake.uncertain import Uncertainty
+from culens.systems.cmake.uncertain import Cause, Uncertainty, negation
 from culens.text.source import Source, Span
 from culens.toolchain.command_line import ALWAYS, Guard
 from culens.toolchain.toolkit import Version
@@ -205,12 +205,44 @@ class Unfollowed(NamedTuple):
     reach: Reach
     sources: tuple[str, ...] = ()
     """The sources or folders that it would have compiled, where they are known."""
+    later_sites: tuple[Site, ...] = ()
+    """Where else it would have run: in other directories, or under other conditions."""
+
+    @property
+    def sites(self) -> tuple[Site, ...]:
+        return self.site, *self.later_sites
 
     def may_change(self, site: Site) -> bool:
         """Whether it may change the flags of a target that is made there."""
-        if self.reach is Reach.OWN_TARGETS or any(-literal in site.guard for literal in self.site.guard):
+        if self.reach is Reach.OWN_TARGETS:
             return False
-        return self.reach is Reach.PROJECT or site.directory.within(self.site.directory)
+        return any(self._reaches(own, site) and not negation(own.guard) & site.guard for own in self.sites)
+
+    def _reaches(self, own: Site, site: Site) -> bool:
+        return self.reach is Reach.PROJECT or site.directory.within(own.directory)
+
+    def joined_with(self, later: "Unfollowed") -> "Unfollowed":
+        """One gap for both, when the same code is wanted again."""
+        joined = self._replace(sources=tuple(dict.fromkeys(self.sources + later.sources)))
+        if later.reach is Reach.OWN_TARGETS:
+            return joined
+        if self.reach is Reach.OWN_TARGETS:
+            return later._replace(sources=joined.sources)
+        if later.reach is Reach.PROJECT:
+            joined = joined._replace(reach=Reach.PROJECT)
+        if any(joined._reaches(own, later.site) and own.guard <= later.site.guard for own in self.sites):
+            return joined
+        return joined._replace(later_sites=(*self.later_sites, later.site))
+
+
+class MissingCode(NamedTuple):
+    """A file or folder of the project that is not there. It may make targets that others link."""
+
+    cause: Cause
+    names: tuple[str, ...]
+    guard: Guard
+    flags: str
+    """The unknown that stands for what those targets pass on."""
 
 
 class Evaluation:
@@ -237,6 +269,8 @@ class Evaluation:
         self.findcuda: Site | None = None
         self.findcuda_hidden = False
         self.packages: set[str] = set()
+        self.outside_packages: set[str] = set()
+        """Those that would be found on the machine, or downloaded."""
         self.compiler = "nvcc"
         self.compiler_arguments = ""
         self.cxx_wraps_nvcc = False
@@ -254,6 +288,11 @@ class Evaluation:
         self.sources: dict[str, Source] = {}
         self.templates: list[str] = []
         self.gaps: dict[Span, Unfollowed] = {}
+        self.missing: list[MissingCode] = []
+        self.origins: dict[Span, str] = {}
+        """The file, folder or package for want of which a command is not followed. Each gets one hint."""
+        self.named_to_unknown_commands: dict[str, Cause | None] = {}
+        """Names of no variable or target, which those may make; with the missing code that would define them."""
         self.may_compile_more: list[Unfollowed] = []
         """Code that is not followed, and matters only if some CUDA sources are in no target."""
         self.incomplete = False
@@ -275,6 +314,13 @@ class Evaluation:
     @property
     def top_file(self) -> str:
         return os.path.join(self.root.source_dir, LISTS_NAME)
+
+    @property
+    def redirects_dir(self) -> str:
+        return os.path.join(self.root.binary_dir, "CMakeFiles", "pkgRedirects")
+
+    def origin_of(self, span: Span) -> str | Span:
+        return self.origins.get(span, span)
 
     def freeze(self) -> None:
         self.uncertainty.freeze()

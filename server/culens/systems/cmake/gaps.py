@@ -1,6 +1,7 @@
 """What could not be followed in a CMake project, and the sources that this leaves without a verdict."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
@@ -19,11 +20,13 @@ from culens.systems.cmake.presets import presets
 from culens.systems.cmake.roots import lists_in, roots, vendored_roots
 from culens.systems.cmake.sources import UNKNOWN
 from culens.systems.cmake.switches import branches_with_cuda
-from culens.systems.cmake.uncertain import readable
+from culens.systems.cmake.syntax import parse
+from culens.systems.cmake.uncertain import Cause, readable
 from culens.text.paths import is_under
 from culens.text.source import Span
 from culens.text.spelling import counted, listing
 from culens.toolchain.meaning import Device
+from culens.toolchain.options import DEVICE_FLAGS
 from culens.toolchain.words import bears_on_state
 
 _CONFIGURE = "Configure once: a build tree tells."
@@ -107,17 +110,21 @@ def _of_builds(snapshot: Snapshot, root: str) -> Iterator[Gap]:
 def _of_build(snapshot: Snapshot, root: str, own: CMakeBuild) -> Iterator[Gap]:
     unknown = [compile for compile in own.compiles if compile.line.intended is Device.UNKNOWN]
     explained: set[CMakeCompile] = set()
+    causes = _causes_by_origin(own)
     for span, gap in own.evaluation.gaps.items():
-        concerned = [compile for compile in unknown if gap.may_change(compile.site)]
+        with_its_flags = set(_with_flags_from(unknown, causes.pop(own.evaluation.origin_of(span), [])))
+        concerned = [compile for compile in unknown if compile in with_its_flags or gap.may_change(compile.site)]
         explained.update(concerned)
-        message = gap.message + _what_the_rest_does(snapshot, root, own, concerned)
+        message = gap.message + _what_the_rest_does(snapshot, root, own, concerned) + _undeclared_switch(concerned)
         yield Gap(span, message, sources=(*gap.sources, *_sources(concerned)))
-    for span, reason in sorted(own.causes, key=lambda cause: (cause.span.path, cause.span.start)):
-        concerned = [c for c in unknown if any(flag.opaque and flag.holds(span) for flag in c.line.flags)]
-        if span not in own.evaluation.gaps and not explained.issuperset(concerned):
+    for alike in causes.values():
+        concerned = _with_flags_from(unknown, alike)
+        if not explained.issuperset(concerned):
             explained.update(concerned)
-            message = f"Some CUDA flags come from here, and {reason}. Configure once: a build tree tells them."
-            yield Gap(span, message, sources=_sources(concerned))
+            first, *others = [cause for cause in alike if _with_flags_from(concerned, [cause])]
+            more = f" and {counted(len(others), 'other call')}" if others else ""
+            message = f"Some CUDA flags come from here{more}, and {first.reason}. "
+            yield Gap(first.span, message + "Configure once: a build tree tells them.", sources=_sources(concerned))
     for compile in unknown:
         if compile not in explained and not own.evaluation.bugs:
             yield _of_compile(own, compile)
@@ -125,6 +132,44 @@ def _of_build(snapshot: Snapshot, root: str, own: CMakeBuild) -> Iterator[Gap]:
         if any(path.endswith(".cu") for path in sources.get(UNKNOWN, ())) and own.complete:
             message = f"The names of some CUDA sources of {target.name} are not known. {_CONFIGURE}"
             yield Gap(target.site.outermost.name_span, message)
+
+
+def _causes_by_origin(own: CMakeBuild) -> dict[str | Span, list[Cause]]:
+    """One for each place, in the order of the text."""
+    in_order = sorted(own.causes, key=lambda cause: (cause.span.path, cause.span.start, cause.reason))
+    groups: dict[str | Span, list[Cause]] = {}
+    for cause in {cause.span: cause for cause in in_order}.values():
+        groups.setdefault(own.evaluation.origin_of(cause.span), []).append(cause)
+    return groups
+
+
+def _with_flags_from(compiles: Sequence[CMakeCompile], causes: Sequence[Cause]) -> list[CMakeCompile]:
+    return [
+        compile
+        for compile in compiles
+        if any(flag.holds(cause.span) for flag in compile.line.flags if flag.opaque for cause in causes)
+    ]
+
+
+def _undeclared_switch(compiles: Sequence[CMakeCompile]) -> str:
+    """Names the switch around a debug flag, if it is the missing code that would declare it."""
+    for compile in compiles:
+        for flag in compile.line.flags:
+            if flag.guard and flag.span and flag.text in DEVICE_FLAGS:
+                for name in _tested_around(flag.span):
+                    if name in compile.evaluation.named_to_unknown_commands:
+                        return f" Whether {flag.text} is given depends on {name}: set it with -D."
+    return ""
+
+
+def _tested_around(word: Span) -> list[str]:
+    """The words of the conditions around a flag, and of its own command, which may hold a generator expression."""
+    command = parse(word.source).command_at(word.start)
+    if command is None:
+        return []
+    heads = [branch.head for block in command.enclosing() if block.name == "if" for branch in block.branches]
+    texts = [head.inner_text for head in heads if head.start < word.start]
+    return re.findall(r"\w+", " ".join(texts)) + re.findall(r"\$<BOOL:\$\{(\w+)\}>", command.inner_text)
 
 
 def _sources(compiles: Sequence[CMakeCompile]) -> tuple[str, ...]:
@@ -202,17 +247,19 @@ def _take(snapshot: Snapshot, left: dict[str, None], gap: Unfollowed) -> tuple[s
     elif gap.reach is Reach.PROJECT:
         taken = list(left)
     else:
-        folder = gap.site.directory.source_dir
-        taken = [path for path in left if is_under(path, folder) and not _has_its_own_lists(snapshot, path, folder)]
+        folders = {site.directory.source_dir for site in gap.sites}
+        taken = [path for path in left if any(_belongs_to(snapshot, path, folder) for folder in folders)]
     for path in taken:
         del left[path]
     return tuple(taken)
 
 
-def _has_its_own_lists(snapshot: Snapshot, path: str, top: str) -> bool:
-    """Whether a source lies in a subfolder that says itself how it is built."""
+def _belongs_to(snapshot: Snapshot, path: str, top: str) -> bool:
+    """Whether a source lies under a folder, and in no subfolder that says itself how it is built."""
+    if not is_under(path, top):
+        return False
     folders = takewhile(lambda folder: folder != top, snapshot.files.ancestors(os.path.dirname(path)))
-    return any(lists_in(snapshot, folder) for folder in folders)
+    return not any(lists_in(snapshot, folder) for folder in folders)
 
 
 def _cuda_is_off(evaluation: Evaluation, sources: tuple[str, ...]) -> Iterator[Gap]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple
 
 from culens import limits
@@ -108,8 +109,8 @@ class Interpreter(Expander):
         if self.result.steps > limit:
             raise Exhausted(f"the project runs more than {limit:,} commands", final=True)
 
-    def run_source(self, source: Source, own_policies: bool = True) -> None:
-        """Runs a file in the current scope."""
+    def run_source(self, source: Source, own_policies: bool = True, path: str = "") -> None:
+        """Runs a file in the current scope. `path` is where a generated one lies."""
         tree = parse(source)
         self.result.sources[source.path] = source
         for span, problem in tree.errors:
@@ -117,7 +118,7 @@ class Interpreter(Expander):
         names = ("CMAKE_CURRENT_LIST_FILE", "CMAKE_CURRENT_LIST_DIR", "CMAKE_PARENT_LIST_FILE")
         variables = self.variables
         outer = [variables.get(name, "") for name in names]
-        path = source.path.replace(os.sep, "/")
+        path = (path or source.path).replace(os.sep, "/")
         variables.update(zip(names, (path, path.rpartition("/")[0], outer[0] or path), strict=True))
         saved = self.guard, self.maybe_left, self.macro_arguments, self.command
         policies, self.macro_arguments = self.policies, {}
@@ -250,15 +251,22 @@ class Interpreter(Expander):
                     skipped[branches[later].head] = SkippedBranch(block, later, self.directory, self.result.steps)
                 return self.run_body(body)
             if truth is not False:
-                return self._run_undecided(block, index, truth)
+                return self.branch(truth, partial(self.run_body, body), partial(self._run_if, block, index + 1))
             skipped[head] = SkippedBranch(block, index, self.directory, self.result.steps)
         return None
 
-    def _run_undecided(self, block: Block, index: int, truth: int) -> Exit | None:
+    def branch(
+        self, truth: Truth, then: Callable[[], Exit | None], otherwise: Callable[[], Exit | None]
+    ) -> Exit | None:
+        """An `if` with an `else`. While it is undecided, both run."""
+        if truth is True or truth in self.guard:
+            return then()
+        if truth is False or -truth in self.guard:
+            return otherwise()
         outer = self.guard
-        one = self.under(frozenset((truth,)), lambda: self.run_body(block.branches[index].body))
+        one = self.under(frozenset((truth,)), then)
         after_one, self.guard = self.guard, outer
-        other = self.under(frozenset((-truth,)), lambda: self._run_if(block, index + 1))
+        other = self.under(frozenset((-truth,)), otherwise)
         if one and other:
             self.guard = outer
             return min(one, other)

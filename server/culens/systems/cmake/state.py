@@ -11,7 +11,18 @@ from typing import NamedTuple
 from culens import limits
 from culens.systems.cmake.arguments import Argument
 from culens.systems.cmake.errors import Exhausted
-from culens.systems.cmake.evaluation import Evaluation, Host, Place, Properties, Reach, Site, Target, Unfollowed, Write
+from culens.systems.cmake.evaluation import (
+    Evaluation,
+    Host,
+    MissingCode,
+    Place,
+    Properties,
+    Reach,
+    Site,
+    Target,
+    Unfollowed,
+    Write,
+)
 from culens.systems.cmake.syntax import NO_COMMAND, Command
 from culens.systems.cmake.uncertain import (
     Cause,
@@ -43,12 +54,25 @@ _MACHINE_VARIABLE = lazy(
 )
 _READ_BY_CMAKE = ("CC", "CXX", "CUDACXX", "CUDAARCHS", "CFLAGS", "CXXFLAGS", "CUDAFLAGS")
 _CMAKE_VERSION_PARTS = ("CMAKE_MAJOR_VERSION", "CMAKE_MINOR_VERSION", "CMAKE_PATCH_VERSION")
-_POLICIES = {54: (3, 1), 69: (3, 9), 76: (3, 13), 77: (3, 13), 104: (3, 18), 124: (3, 21), 126: (3, 21), 146: (3, 27)}
+_POLICIES = {
+    54: (3, 1), 69: (3, 9), 74: (3, 12), 76: (3, 13), 77: (3, 13), 104: (3, 18), 124: (3, 21), 126: (3, 21),
+    144: (3, 27), 146: (3, 27),
+}  # fmt: skip
 
 
 class Policies(NamedTuple):
     version: Version = NEWEST_CMAKE
     explicit: tuple[tuple[int, bool], ...] = ()
+
+
+class Content(NamedTuple):
+    """What FetchContent_Declare() was told, and under which conditions."""
+
+    given: dict[str, str]
+    guard: Guard
+    overrides_find_package: bool = False
+    find_package_arguments: list[str] | None = None
+    """None if it is fetched without a search for an installed one."""
 
 
 class State:
@@ -73,8 +97,9 @@ class State:
         """Variables that outside code may have set."""
         self.package_prefixes: tuple[str, ...] = ()
         self.missing_code: Cause | None = None
+        self._gap_places: dict[str | Span, Span] = {}
         self.written_files: dict[str, str] = {}
-        self.declared_content: dict[str, dict[str, str]] = {}
+        self.declared_content: dict[str, Content] = {}
         """FetchContent's, by lower-case name."""
         self.populated_content: set[str] = set()
         self.empty_for_now: set[str] = set()
@@ -283,12 +308,16 @@ class State:
         self, message: str, reach: Reach = Reach.PROJECT, sources: Iterable[str] = (), at: Span | None = None
     ) -> None:
         span, gap = at or self.command.name_span, Unfollowed(message, self.site(), reach, tuple(sources))
-        first = self.result.gaps.setdefault(span, gap)
-        if first is not gap:  # the command runs again, perhaps in another directory
-            if reach is Reach.DIRECTORY and not first.may_change(gap.site):
-                first = first._replace(site=self.result.nowhere, reach=Reach.PROJECT)
-            self.result.gaps[span] = first._replace(sources=tuple(dict.fromkeys(first.sources + gap.sources)))
+        span = self._gap_places.setdefault(self.result.origin_of(span), span)
+        first = self.result.gaps.get(span)
+        self.result.gaps[span] = first.joined_with(gap) if first else gap
         self.result.incomplete |= reach is not Reach.OWN_TARGETS
+
+    def note_missing_code(self, path: str, cause: Cause, names: Iterable[str]) -> None:
+        """A file or folder that is not there. `names` are those that it goes by."""
+        self.result.origins.setdefault(cause.span, path)
+        flags = self.uncertainty.opaque(cause)
+        self.result.missing.append(MissingCode(cause, tuple(filter(None, names)), self.guard, flags))
 
     def note_that_it_may_compile(self, reason: str, reach: Reach, sources: Iterable[str] = ()) -> None:
         """`sources` are the only ones that it may compile, if they are known."""

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 
 from culens import limits
+from culens.systems.cmake.channels import OPTIONS
 from culens.systems.cmake.evaluation import Evaluation, Target
 from culens.systems.cmake.genex import Context
+from culens.systems.cmake.missing_targets import unseen_flags
 from culens.systems.cmake.uncertain import ANY_FLAGS, Uncertainty, is_guarded
 from culens.toolchain.command_line import ALWAYS, Guard
 
@@ -28,6 +30,8 @@ class Usage:
         self.uncertainty = uncertainty
         self.config = config
         self._edges: dict[tuple[Target, str], list[Edge]] = {}
+        self._unseen: dict[tuple[Target, str], Entries] = {}
+        """For each link property, the unknown flags from the targets that missing code may make."""
         self._entries: dict[tuple[Target, str], list[str]] = {}
         self._passed_on: dict[str, dict[Target, Entries]] = {}
 
@@ -35,18 +39,27 @@ class Usage:
         """A copy that starts with what this one has worked out."""
         copy = Usage(self.result, uncertainty, self.config)
         copy._edges, copy._entries, copy._passed_on = self._edges.copy(), self._entries.copy(), self._passed_on.copy()
+        copy._unseen = self._unseen.copy()
         return copy
 
     def edges(self, target: Target, name: str = "LINK_LIBRARIES") -> list[Edge]:
         """The targets that a link property names."""
         if (target, name) not in self._edges:
             result, edges = self.result, []
+            unseen: Entries = {}
             context = Context(result, self.uncertainty, target.site.directory, self.config, "CUDA", target)
             for item in context.items(target.properties.get(name, [])):
                 forms = self.uncertainty.alternatives(item) if is_guarded(item) else [(ALWAYS, item)]
-                edges += [(linked, guard) for guard, form in forms or () for linked in result.targets_named(form)]
-            self._edges[target, name] = edges
+                for guard, form in forms or ():
+                    edges += [(linked, guard) for linked in result.targets_named(form)]
+                    if flags := unseen_flags(result, form, guard | target.site.guard):
+                        self._inherit(unseen, {flags: ALWAYS}, guard)
+            self._edges[target, name], self._unseen[target, name] = edges, unseen
         return self._edges[target, name]
+
+    def _unseen_options(self, target: Target, link_property: str) -> Entries:
+        self.edges(target, link_property)
+        return self._unseen[target, link_property]
 
     def parts(self, target: Target) -> list[Target]:
         """The targets whose code it certainly links, directly."""
@@ -63,7 +76,8 @@ class Usage:
         if name not in self._passed_on:
             offered = "INTERFACE_" + name
             anyone = any(offered in t.properties for t in self.result.all_targets)
-            self._passed_on[name] = self._close(offered) if anyone else {}
+            may_be_unseen = name == OPTIONS and bool(self.result.missing)
+            self._passed_on[name] = self._close(offered) if anyone or may_be_unseen else {}
         closure = self._passed_on[name]
         if not closure:
             return own
@@ -72,6 +86,8 @@ class Usage:
         inherited: Entries = {}
         for other, guard in self.edges(target):
             self._inherit(inherited, closure[other], guard | (other.site.guard - target.site.guard))
+        if name == OPTIONS:
+            self._inherit(inherited, self._unseen_options(target, "LINK_LIBRARIES"), ALWAYS)
         guarded = self.uncertainty.guarded
         entries = self._entries[target, name] = [
             *own,
@@ -92,6 +108,9 @@ class Usage:
         """What each target passes on, from itself and its public links. Links may form cycles."""
         order = self._dependencies_first()
         closure = {target: dict.fromkeys(target.properties.get(name, ()), ALWAYS) for target in order}
+        if name == "INTERFACE_" + OPTIONS:
+            for target in order:
+                closure[target] |= self._unseen_options(target, "INTERFACE_LINK_LIBRARIES")
         position = {target: at for at, target in enumerate(order)}
         links = [(target, *edge) for target in order for edge in self.edges(target, "INTERFACE_LINK_LIBRARIES")]
         has_cycle = any(position[other] > position[target] for target, other, _ in links)

@@ -24,9 +24,19 @@ _STRINGS_OPTIONS = (
 )  # fmt: skip
 _FEWEST_ARGUMENTS = {
     "GLOB": 1, "GLOB_RECURSE": 1, "WRITE": 1, "APPEND": 1, "READ": 2, "STRINGS": 2, "REAL_PATH": 2, "TO_CMAKE_PATH": 2,
-    "TO_NATIVE_PATH": 2, "RELATIVE_PATH": 3,
+    "TO_NATIVE_PATH": 2, "RELATIVE_PATH": 3, "COPY_FILE": 2,
 }  # fmt: skip
 _DIGESTS = ("MD5", "SHA", "TIMESTAMP", "SIZE", "READ_SYMLINK")
+_PACKAGE_FILE_KEYWORDS = (
+    "INSTALL_DESTINATION", "INSTALL_PREFIX", "PATH_VARS", "NO_SET_AND_CHECK_MACRO",
+    "NO_CHECK_REQUIRED_COMPONENTS_MACRO",
+)  # fmt: skip
+_PACKAGE_INIT = """
+get_filename_component(PACKAGE_PREFIX_DIR "${CMAKE_CURRENT_LIST_DIR}/<way up>" ABSOLUTE)
+macro(set_and_check variable path)
+  set(${variable} "${path}")
+endmacro()
+"""
 
 
 def _file(run: Interpreter, arguments: list[str]) -> None:
@@ -40,6 +50,8 @@ def _file(run: Interpreter, arguments: list[str]) -> None:
     elif action in ("WRITE", "APPEND"):
         path = run.directory.resolve(rest[0])
         _write(run, path, concat(run.written_files.get(path, "") if action == "APPEND" else "", *rest[1:]))
+    elif action == "CONFIGURE":
+        _configure_content(run, rest)
     elif action == "RELATIVE_PATH":
         path = relative(rest[2], rest[1]) if is_certain(rest[1] + rest[2]) else run.uncertainty.harmless()
         run.set(rest[0], "" if path == "." else path)
@@ -52,6 +64,10 @@ def _file(run: Interpreter, arguments: list[str]) -> None:
         run.set(rest[1], run.uncertainty.harmless())
     else:
         run.escape(*rest)
+        if action == "COPY_FILE":
+            _copy(run, rest[0], rest[1])
+        elif action in ("COPY", "INSTALL") and "DESTINATION" in rest[:-1]:
+            _copy_files(run, rest)
         for keyword, name in itertools.pairwise(rest):
             if keyword in ("STATUS", "LOG", "RESULT", "RESULT_VARIABLE"):
                 run.set(name, run.uncertainty.harmless())
@@ -174,17 +190,63 @@ def _configure_file(run: Interpreter, arguments: list[str]) -> None:
     at_least(2, arguments)
     template = run.directory.resolve(arguments[0])
     output = os.path.normpath(os.path.join(run.directory.binary_dir, arguments[1]))
+    if output in (run.directory.binary_dir, run.result.root.binary_dir):
+        output = os.path.join(output, os.path.basename(template))
     run.result.templates.append(template)
     text = run.read(template) if output.endswith(".cmake") else None
     if text is None:
-        run.written_files[output] = run.opaque(f"{os.path.basename(output)} is generated")
+        _write_unknown(run, output)
     else:
         _write(run, output, text if "COPYONLY" in arguments else configure(run, text, "@ONLY" in arguments))
 
 
+def _write_unknown(run: Interpreter, path: str) -> None:
+    run.written_files[path] = run.opaque(f"{os.path.basename(path)} is generated")
+
+
 def _configure_package_file(run: Interpreter, arguments: list[str]) -> None:
+    at_least(2, arguments)
+    given = sections(arguments[2:], _PACKAGE_FILE_KEYWORDS)
+    prefix = absolute(run, "".join(given.get("INSTALL_PREFIX", ())) or run.value("CMAKE_INSTALL_PREFIX"))
+    destination = os.path.join(prefix, "".join(given.get("INSTALL_DESTINATION", ())))
+    way_up = relative(prefix, destination) if is_certain(destination) else run.uncertainty.harmless()
+    run.enter_scope()
+    try:
+        run.variables["PACKAGE_INIT"] = _PACKAGE_INIT.replace("<way up>", way_up)
+        for name in given.get("PATH_VARS", ()):
+            path = os.path.join(prefix, run.value(name))
+            run.variables[f"PACKAGE_{name}"] = slashed(path).replace(prefix, "${PACKAGE_PREFIX_DIR}")
+        _configure_file(run, [*arguments[:2], "@ONLY"])
+    finally:
+        run.leave_scope()
+
+
+def _write_version_file(run: Interpreter, arguments: list[str]) -> None:
     at_least(1, arguments)
-    run.result.templates.append(run.directory.resolve(arguments[0]))
+    run.hand_over(arguments)
+    _write_unknown(run, os.path.normpath(os.path.join(run.directory.binary_dir, arguments[0])))
+
+
+def _configure_content(run: Interpreter, arguments: list[str]) -> None:
+    """file(CONFIGURE)."""
+    output = os.path.normpath(os.path.join(run.directory.binary_dir, value_after("OUTPUT", arguments)))
+    run.escape(*arguments)
+    if output.endswith(".cmake"):
+        _write(run, output, configure(run, value_after("CONTENT", arguments), "@ONLY" in arguments))
+
+
+def _copy_files(run: Interpreter, arguments: list[str]) -> None:
+    """file(COPY), for the files that it names one by one."""
+    folder = os.path.join(run.directory.binary_dir, value_after("DESTINATION", arguments))
+    for path in arguments[: arguments.index("DESTINATION")]:
+        _copy(run, path, os.path.join(folder, os.path.basename(path)))
+
+
+def _copy(run: Interpreter, original: str, copy: str) -> None:
+    """Only CMake code is kept, since that may be included or found later."""
+    text = run.read(run.directory.resolve(original)) if copy.endswith(".cmake") else None
+    if text is not None:
+        _write(run, run.directory.resolve(copy), text)
 
 
 COMMANDS: dict[str, Handler | None] = {
@@ -192,4 +254,5 @@ COMMANDS: dict[str, Handler | None] = {
     "aux_source_directory": _aux_source_directory,
     "configure_file": _configure_file,
     "configure_package_config_file": _configure_package_file,
+    "write_basic_package_version_file": _write_version_file,
 }

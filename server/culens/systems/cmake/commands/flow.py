@@ -36,10 +36,10 @@ _INHERITED = (
 
 def find_module(run: Interpreter, name: str) -> Source | None:
     folders = [readable(folder) for folder in split_list(run.value("CMAKE_MODULE_PATH"))]
-    return next(filter(None, (_load(run, os.path.join(folder, name + ".cmake")) for folder in folders)), None)
+    return next(filter(None, (load(run, os.path.join(folder, name + ".cmake")) for folder in folders)), None)
 
 
-def _load(run: Interpreter, path: str) -> Source | None:
+def load(run: Interpreter, path: str) -> Source | None:
     full = run.directory.resolve(path)
     if full in run.written_files:
         text = run.written_files[full]
@@ -47,11 +47,11 @@ def _load(run: Interpreter, path: str) -> Source | None:
     return run.host.files.read(full)
 
 
-def include_source(run: Interpreter, source: Source, own_policies: bool = True) -> None:
+def include_source(run: Interpreter, source: Source, own_policies: bool = True, path: str = "") -> None:
     callers = run.callers
     run.callers += (run.command,)
     try:
-        run.run_source(source, own_policies)
+        run.run_source(source, own_policies, path)
     finally:
         run.callers = callers
 
@@ -71,7 +71,7 @@ def include(run: Interpreter, arguments: list[str]) -> None:
     name = arguments[0]
     source = None
     if is_certain(name):
-        source = (None if os.path.isabs(name) else find_module(run, name)) or _load(run, name)
+        source = (None if os.path.isabs(name) else find_module(run, name)) or load(run, name)
     bundled = _BUNDLED_MODULE.fullmatch(name) or ("/Modules/" in name and not is_certain(name))
     if "RESULT_VARIABLE" in arguments:
         run.set(value_after("RESULT_VARIABLE", arguments), name if source or bundled else "NOTFOUND")
@@ -107,6 +107,7 @@ def _note_missing_file(run: Interpreter, name: str) -> None:
     )
     if first is None or is_own_file:
         first = run.missing_code = Cause(run.command.name_span, reason)
+        run.note_missing_code(path, first, [os.path.splitext(readable(file))[0]])
     message = f"{first.reason}, so flags that it sets are not seen. Fetch it, or configure once."
     run.note_gap(message, Reach.DIRECTORY, at=first.span)
 
@@ -133,12 +134,11 @@ def add_subdirectory(run: Interpreter, arguments: list[str]) -> None:
     folder = parent.resolve(name)
     source = run.host.files.read(os.path.join(folder, LISTS_NAME)) if is_certain(name) else None
     if source is None:
-        run.escape_cuda_settings()
-        run.result.last_foreign_step = run.result.steps
         if is_certain(name):
-            message = f"{shown(folder, parent.source_dir)} has no CMakeLists.txt, so its targets are not seen."
-            run.note_gap(f"{message} Is a submodule missing?", Reach.OWN_TARGETS, [folder])
+            note_missing_folder(run, folder)
         else:
+            run.escape_cuda_settings()
+            run.result.last_foreign_step = run.result.steps
             run.note_that_it_may_compile("the folder that this adds is not known", Reach.PROJECT)
         return
     binary = [argument for argument in arguments[1:] if argument not in ("EXCLUDE_FROM_ALL", "SYSTEM")]
@@ -156,6 +156,15 @@ def add_subdirectory(run: Interpreter, arguments: list[str]) -> None:
     finally:
         run.leave_scope()
         run.directory, run.callers = parent, callers
+
+
+def note_missing_folder(run: Interpreter, folder: str, package: str = "") -> None:
+    run.escape_cuda_settings()
+    run.result.last_foreign_step = run.result.steps
+    path = shown(folder, run.directory.source_dir)
+    cause = Cause(run.command.name_span, f"{path} has no CMakeLists.txt")
+    run.note_missing_code(folder, cause, [package, *slashed(path).split("/")])
+    run.note_gap(f"{cause.reason}, so its targets are not seen. Is a submodule missing?", Reach.OWN_TARGETS, [folder])
 
 
 def run_directory(run: Interpreter, directory: Directory, source: Source) -> None:

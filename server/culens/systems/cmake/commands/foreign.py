@@ -4,9 +4,12 @@ import itertools
 from functools import partial
 
 from culens.model import heuristics
+from culens.systems.cmake.commands import cpm
 from culens.systems.cmake.commands.keywords import sections
+from culens.systems.cmake.conditions import is_false, is_true
 from culens.systems.cmake.evaluation import Place, Reach
 from culens.systems.cmake.interpreter import Handler, Interpreter
+from culens.systems.cmake.missing_targets import is_named_after, missing_namesake
 from culens.systems.cmake.uncertain import Cause, readable
 from culens.text.pattern import lazy
 from culens.text.traced import join
@@ -21,7 +24,7 @@ _NO_BEARING = """
     target_link_directories target_compile_features
     target_precompile_headers mark_as_advanced define_property variable_watch
     include_regular_expression include_external_msproject cmake_file_api cmake_print_variables cmake_print_properties
-    write_basic_package_version_file generate_export_header gtest_discover_tests
+    generate_export_header gtest_discover_tests
     gtest_add_tests catch_discover_tests doctest_discover_tests feature_summary add_feature_info set_package_properties
     cmake_push_check_state cmake_pop_check_state cmake_reset_check_state doxygen_add_docs
     cpack_add_component cpack_add_component_group cpack_add_install_type select_library_configurations
@@ -109,12 +112,18 @@ def unknown_command(run: Interpreter, arguments: list[str]) -> None:
     if _CHECK.fullmatch(run.command.name):
         _check(run, arguments)
         return
+    if run.command.name in cpm.COMMANDS and cpm.add_local_package(run, arguments):
+        return
     run.hand_over(arguments)
     run.result.last_foreign_step = run.result.steps
     reason = f"{run.command.name}() is not defined in this project"
     run.result.errors.append(reason)
     # It comes from the code that is missing, and one cause gets one hint.
-    cause = run.missing_code or Cause(run.command.name_span, reason)
+    namesake = missing_namesake(run.result.missing, run.command.name)
+    missing = run.missing_code or (namesake.cause if namesake else None)
+    cause = missing or Cause(run.command.name_span, reason)
+    if cause.span not in run.result.origins:
+        run.result.origins[cause.span] = _likely_package(run) or f"{run.command.name}()"
     if sources := [run.directory.resolve(readable(word)) for word in arguments if readable(word).endswith(".cu")]:
         run.escape_cuda_settings()
         run.result.handled_sources.update(map(run.directory.resolve, arguments))
@@ -128,12 +137,29 @@ def unknown_command(run: Interpreter, arguments: list[str]) -> None:
         if targets := run.targets(name):
             for target in targets:
                 run.escape(*[entry for entries in target.properties.values() for entry in entries])
-                run.set_property(target.properties, "COMPILE_OPTIONS", unknown(), True, Place.TARGET, target)
+                for options in ("COMPILE_OPTIONS", "INTERFACE_COMPILE_OPTIONS"):
+                    run.set_property(target.properties, options, unknown(), True, Place.TARGET, target)
         elif value is None:
             run.unsettled.setdefault(name, unknown())
-        elif run.result.declared.get(name, ("",))[0] != "BOOL":
+            run.result.named_to_unknown_commands.setdefault(name, missing)
+        elif not _is_a_switch(run, name, value):
             run.escape(value)
             run.set(name, join(" " if name.startswith("CMAKE_") else ";", [*filter(None, [value]), unknown()]))
+
+
+def _is_a_switch(run: Interpreter, name: str, value: str) -> bool:
+    """One that the project declares, or that the user turns on or off."""
+    if name in run.untyped and name not in run.variables and value:
+        return is_true(value) or is_false(value)
+    return run.result.declared.get(name, ("",))[0] == "BOOL"
+
+
+def _likely_package(run: Interpreter) -> str | None:
+    """Which would define an unknown command: the one that it is named after, or else the only one that may."""
+    packages = run.result.outside_packages
+    likely = [name for name in packages if is_named_after(run.command.name, name)]
+    likely = likely or [name for name in packages if heuristics.may_know_cuda(name)]
+    return likely[0] if len(likely) == 1 else None
 
 
 COMMANDS: dict[str, Handler | None] = {

@@ -52,6 +52,7 @@ def start(run: Interpreter) -> None:
         CMAKE_SOURCE_DIR=slashed(root.source_dir),
         CMAKE_HOME_DIRECTORY=slashed(root.source_dir),
         CMAKE_BINARY_DIR=slashed(root.binary_dir),
+        CMAKE_FIND_PACKAGE_REDIRECTS_DIR=slashed(run.result.redirects_dir),
         CMAKE_GENERATOR=variant.generator or "Unix Makefiles",
         CMAKE_HOST_SYSTEM_NAME=SYSTEM,
         CMAKE_HOST_SYSTEM_PROCESSOR=processor,
