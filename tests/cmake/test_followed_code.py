@@ -178,6 +178,13 @@ def test_the_folder_for_this_processor_is_searched_unasked(folder):
     assert folder.culens("--check", "--require", "optimized", "--config", "Release").returncode == 1
 
 
+def test_debug_code_from_a_generated_file_is_not_passed_over(folder):
+    folder.cmake(f"configure_file(in KitConfig.cmake)\n{finding(f'PATHS {BUILD}')}--- in\n{DEBUG}")
+    (hint,) = folder.findings(config="Release")
+    assert "-G reaches t in Release" in hint.message
+    assert folder.rules(config="Debug") == []
+
+
 UNDECIDED = {
     "it may be installed": f"{FETCH}FetchContent_Declare(kit SOURCE_DIR {HERE}/kit FIND_PACKAGE_ARGS)\nFetchContent_MakeAvailable(kit)\n{LINKS_KIT}",
     "it may be declared": f"{FETCH}find_package(P)\nif(P_FOUND)\nFetchContent_Declare(kit SOURCE_DIR {HERE}/kit OVERRIDE_FIND_PACKAGE)\nendif()\n"
@@ -186,6 +193,8 @@ UNDECIDED = {
     "its dependency may be missing": finding(f"PATHS {HERE}/sdk") + package("sdk", f"find_dependency(P)\n{DEBUG}"),
     "a program tells its version": finding(f"2 PATHS {HERE}/sdk") + package("sdk", DEBUG)
     + "--- sdk/KitConfigVersion.cmake\nexecute_process(COMMAND kit --version OUTPUT_VARIABLE PACKAGE_VERSION_COMPATIBLE)",
+    "it is made from an unknown": f"find_package(P)\nconfigure_file(in KitConfig.cmake)\n{finding(f'PATHS {BUILD}')}--- in\nif(@P_FOUND@)\n{DEBUG}endif()",
+    "it includes what is missing": f'file(WRITE {BUILD}/KitConfig.cmake "include(absent.cmake)")\n' + finding(f"PATHS {BUILD}"),
     "a program tells its text": f"execute_process(COMMAND kit OUTPUT_VARIABLE text)\nfile(WRITE {BUILD}/KitConfig.cmake ${{text}})\n"
     + finding(f"PATHS {BUILD}"),
 }  # fmt: skip

@@ -113,6 +113,7 @@ def test_other_links_beside_missing_code_spoil_nothing(folder, text):
     "text",
     [
         linking("project_options"),
+        "find_package(Foo)\nadd_library(h host.cpp)\nfoo_set_up(h)\n" + linking("h"),
         EMPTY_CONTENT + linking("base") + "--- kit/kit.h\n",
         EMPTY_CONTENT.replace("/kit)", "/kit GIT_REPOSITORY kit.git)") + linking("base") + "--- kit/.gitkeep\n",
     ],
@@ -138,6 +139,7 @@ include(${{CMAKE_SOURCE_DIR}}/ext/common.cmake)\nadd_library(b ../b.cu)\nset_up(
         ("find_package(Foo)\nfind_package(Threads)\nset_flags(t)\nset_warnings(u)", 1),
         ("find_package(Foo)\nfind_package(Bar)\nfoo_flags(t)\nbar_flags(u)", 2),
         ("set_up(t)\nset_up(u)", 1),
+        ("add_library(i INTERFACE)\nset_up(i)\ntarget_link_libraries(t i)\ntarget_link_libraries(u i)", 1),
     ],
 )
 def test_each_cause_is_one_hint(folder, text, count):

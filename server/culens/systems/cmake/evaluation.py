@@ -17,6 +17,9 @@ from culens.text.source import Source, Span
 from culens.toolchain.command_line import ALWAYS, Guard
 from culens.toolchain.toolkit import Version
 
+GENERATED_CODE = "<generated>"
+"""The path of code that the project writes or evaluates. No finding can be shown in it."""
+
 Properties = dict[str, list[str]]
 """Each value is kept as the entries that were appended, since CMake evaluates them one by one."""
 

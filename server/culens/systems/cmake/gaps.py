@@ -14,7 +14,7 @@ from culens.queries.snapshot import Snapshot, query
 from culens.systems.cmake import variants
 from culens.systems.cmake.builds import build, request
 from culens.systems.cmake.compiles import CMakeBuild, CMakeCompile
-from culens.systems.cmake.evaluation import Evaluation, Reach, Unfollowed
+from culens.systems.cmake.evaluation import GENERATED_CODE, Evaluation, Reach, Unfollowed
 from culens.systems.cmake.file_names import LISTS_NAME
 from culens.systems.cmake.presets import presets
 from culens.systems.cmake.roots import lists_in, roots, vendored_roots
@@ -102,9 +102,26 @@ def _of_builds(snapshot: Snapshot, root: str) -> Iterator[Gap]:
     for own in sorted(dict.fromkeys(predicted), key=lambda own: not is_optimised(own.config)):
         if own.variant.origin is Origin.BUILD_TREE or not is_settled:
             yield from _of_build(snapshot, root, own)
+    for own in variants.shown_builds(snapshot, root):
+        yield from _of_generated_debug_flags(own)
     for evaluation in variants.all_builds(snapshot, root).evaluations:
         if evaluation.variant.asked_for and (evaluation.variant.origin is Origin.BUILD_TREE or not is_settled):
             yield from (Gap(span, gap.message, Hides.FINDINGS) for span, gap in evaluation.gaps.items())
+
+
+def _of_generated_debug_flags(own: CMakeBuild) -> Iterator[Gap]:
+    """The warning about them has no place to be shown."""
+    if GENERATED_CODE not in own.evaluation.sources or not is_optimised(own.config):
+        return
+    for compile in own.compiles:
+        for flag in compile.line.certain_full_debug():
+            if flag.span and flag.span.path == GENERATED_CODE:
+                message = (
+                    f"{flag.text} reaches {compile.target} in {own.config} from CMake code that the project generates, "
+                    "which is not checked. Look in its template."
+                )
+                yield Gap(compile.site.outermost.name_span, message, Hides.FINDINGS)
+                return
 
 
 def _of_build(snapshot: Snapshot, root: str, own: CMakeBuild) -> Iterator[Gap]:

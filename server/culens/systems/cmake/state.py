@@ -12,6 +12,7 @@ from culens import limits
 from culens.systems.cmake.arguments import Argument
 from culens.systems.cmake.errors import Exhausted
 from culens.systems.cmake.evaluation import (
+    GENERATED_CODE,
     Evaluation,
     Host,
     MissingCode,
@@ -308,7 +309,9 @@ class State:
         self, message: str, reach: Reach = Reach.PROJECT, sources: Iterable[str] = (), at: Span | None = None
     ) -> None:
         span, gap = at or self.command.name_span, Unfollowed(message, self.site(), reach, tuple(sources))
-        span = self._gap_places.setdefault(self.result.origin_of(span), span)
+        places = (span, *(caller.name_span for caller in reversed(self.callers)))
+        shown = next((place for place in places if place.path != GENERATED_CODE), span)
+        span = self._gap_places.setdefault(self.result.origin_of(span), shown)
         first = self.result.gaps.get(span)
         self.result.gaps[span] = first.joined_with(gap) if first else gap
         self.result.incomplete |= reach is not Reach.OWN_TARGETS

@@ -8,11 +8,11 @@ from culens.model import heuristics
 from culens.systems.cmake.arguments import split_list
 from culens.systems.cmake.commands.paths import slashed
 from culens.systems.cmake.errors import at_least, value_after
-from culens.systems.cmake.evaluation import Directory, Reach
+from culens.systems.cmake.evaluation import GENERATED_CODE, Directory, Reach
 from culens.systems.cmake.file_names import LISTS_NAME
 from culens.systems.cmake.interpreter import Exit, Handler, Interpreter
 from culens.systems.cmake.syntax import parse
-from culens.systems.cmake.uncertain import Cause, has_opaque, is_certain, is_guarded, readable
+from culens.systems.cmake.uncertain import Cause, has_opaque, has_unknown, is_certain, is_guarded, readable
 from culens.text.paths import is_under, shown
 from culens.text.pattern import lazy
 from culens.text.source import Source
@@ -43,8 +43,17 @@ def load(run: Interpreter, path: str) -> Source | None:
     full = run.directory.resolve(path)
     if full in run.written_files:
         text = run.written_files[full]
-        return None if has_opaque(text) or is_guarded(text) else Source("<generated>", readable(text)[:])
+        return None if has_opaque(text) or is_guarded(text) else Source(GENERATED_CODE, _as_code(run, text))
     return run.host.files.read(full)
+
+
+def _as_code(run: Interpreter, text: str) -> str:
+    """Code cannot hold an unknown, so it refers to a variable that does."""
+    for unknown in filter(has_unknown, set(text)):
+        name = f"__unknown_{ord(unknown):x}"
+        run.unsettled[name] = unknown
+        text = text.replace(unknown, f"${{{name}}}")
+    return readable(text)[:]
 
 
 def include_source(run: Interpreter, source: Source, own_policies: bool = True, path: str = "") -> None:
@@ -207,7 +216,7 @@ def _cmake_language(run: Interpreter, arguments: list[str]) -> Exit | None:
             return None
         try:
             run.descend()
-            return run.run_body(parse(Source("<generated>", str(code))).body)
+            return run.run_body(parse(Source(GENERATED_CODE, str(code))).body)
         finally:
             run.depth -= 1
     if action == "DEFER" and "CALL" in arguments:

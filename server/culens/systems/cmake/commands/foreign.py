@@ -137,8 +137,11 @@ def unknown_command(run: Interpreter, arguments: list[str]) -> None:
         if targets := run.targets(name):
             for target in targets:
                 run.escape(*[entry for entries in target.properties.values() for entry in entries])
-                for options in ("COMPILE_OPTIONS", "INTERFACE_COMPILE_OPTIONS"):
-                    run.set_property(target.properties, options, unknown(), True, Place.TARGET, target)
+                run.set_property(target.properties, "COMPILE_OPTIONS", unknown(), True, Place.TARGET, target)
+                # A package's command is taken to set a library up for itself, and not for its users.
+                if missing or target.kind == "INTERFACE_LIBRARY":
+                    passed_on = "INTERFACE_COMPILE_OPTIONS"
+                    run.set_property(target.properties, passed_on, unknown(), True, Place.TARGET, target)
         elif value is None:
             run.unsettled.setdefault(name, unknown())
             run.result.named_to_unknown_commands.setdefault(name, missing)

@@ -49,7 +49,7 @@ def offer_of(run: Interpreter, config_file: str, package: str, wanted: str, exac
     path = next((path for path in (f"{stem}-version.cmake", f"{stem}Version.cmake") if is_there(run, path)), None)
     if path is None:
         return Offer(not wanted, "")
-    source = load(run, path) if is_certain(run.written_files.get(path, "")) else None
+    source = load(run, path)
     if source is None:
         is_accepted = run.uncertainty.condition((path, wanted, exact)) if wanted else True
         return Offer(is_accepted, run.unsettled.setdefault(path, run.uncertainty.harmless()))
