@@ -70,6 +70,9 @@ def test_it_is_followed(folder, text):
         ('set(SDK "" CACHE PATH "")\nif(SDK)', "-DSDK=<path>"),
         ('if(EXISTS "${OPTIX_ROOT}/include")', "-DOPTIX_ROOT=<path>"),
         ('set(ARCH "" CACHE STRING "")\nif(NOT ARCH STREQUAL "")', "-DARCH=<value>"),
+        ("if(SM)\nset(CMAKE_CUDA_ARCHITECTURES ${SM})", "-DSM=<value>"),
+        ("if(SM)\nif(SM LESS 70)\nmessage(FATAL_ERROR old)\nendif()", "-DSM=<value>"),
+        ("if(USE_GPU)\nadd_definitions(-DUSE_GPU=${USE_GPU})\nmessage(STATUS ${USE_GPU})", "-DUSE_GPU=ON"),
         ('set(BACKEND cpu CACHE STRING "cpu or cuda")\nstring(TOUPPER ${BACKEND} b)\nif(b STREQUAL "CUDA")', "-DBACKEND=cuda"),
     ],
 )  # fmt: skip

@@ -1,10 +1,12 @@
 """A compile that does not build has a finding, and a finding that says so has such a compile."""
 
+import itertools
 import random
 import subprocess
 
 import pytest
 
+from culens.toolchain.meaning import interpret
 from culens.workspace.compiles import asked_compiles
 from harness import Folder
 
@@ -151,3 +153,53 @@ def test_a_database_is_another_system(folder):
     (row,) = folder.json("--flags")["compiles"]
     assert (row["system"], row["device"], row["intended"]) == ("other", "error", "debug")
     assert folder.alarms() == [("refused-flag", "compile_commands.json", 1)]
+
+
+ARCHITECTURES = [
+    *("", "-arch=sm_80", "-arch=compute_80", "-arch=all", "-arch=all-major", "-arch=sm_90a", "-arch=all -arch=sm_80"),
+    *("-arch=compute_80 -code=sm_80", "-arch=compute_80 -code=sm_80,sm_86", "-arch=compute_80 -code=compute_80"),
+]
+GENCODES = ["", "compute_80,code=sm_80", "compute_80,code=[compute_80,sm_80]", "compute_86,code=sm_86"]
+
+
+@pytest.mark.parametrize("phase", ["-ptx", "-cubin", "-optix-ir", "-fatbin", "-cubin -ptx", "-ptx -E"])
+def test_a_file_for_one_architecture_is_refused_as_nvcc_does(folder, phase):
+    folder.stock("kernel.cu")
+    for architecture, gencode in itertools.product(ARCHITECTURES, GENCODES):
+        arguments = f"{phase} {architecture} {gencode and '-gencode arch=' + gencode}".split()
+        real = subprocess.run(["nvcc", "--dryrun", *arguments, "kernel.cu"], cwd=folder.path, capture_output=True)
+        assert bool(interpret(tuple(arguments), "nvcc", (13, 0)).refusals) == bool(real.returncode), arguments
+
+
+def test_an_unknown_flag_may_mend_an_architecture_for_a_cubin():
+    assert not interpret(("-cubin", "-arch=compute_80", ""), "nvcc", (13, 0)).refusals
+
+
+@pytest.mark.parametrize(
+    ("kind", "architectures", "fails"),
+    [("PTX", "80 86", True), ("OPTIX", "all", True), ("CUBIN", "80", True), ("CUBIN", "80-real", False)],
+)
+def test_a_property_asks_for_such_a_file(folder, kind, architectures, fails):
+    folder.cmake(f"""
+        set(CMAKE_CUDA_ARCHITECTURES {architectures})
+        add_library(t OBJECT kernel.cu)
+        set_target_properties(t PROPERTIES CUDA_{kind}_COMPILATION ON)
+    """)
+    assert [rule for rule, _, _ in folder.alarms()] == (["incompatible-flags"] if fails else [])
+    real = subprocess.run("cmake -B ../b -GNinja && ninja -C ../b", shell=True, cwd=folder.path, capture_output=True)
+    assert (b"is not allowed" in real.stdout) == fails
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<findcuda>\nset(CMAKE_CUDA_ARCHITECTURES 80 86)\ncuda_compile_ptx(p kernel.cu)",
+        "<findcuda>\nset(CMAKE_CUDA_ARCHITECTURES 80)\ncuda_compile_cubin(p kernel.cu)",
+        "set(CUDA_NVCC_FLAGS -gencode arch=compute_80,code=sm_80 -gencode arch=compute_86,code=sm_86)\n"
+        "add_library(t OBJECT kernel.cu)\nset_target_properties(t PROPERTIES CUDA_PTX_COMPILATION ON)",
+    ],
+)
+def test_no_fix_gives_such_a_file_more_than_it_can_hold(folder, text):
+    assert "ignored-architecture" in folder.cmake(text).rules()
+    assert not any("sources is" in finding.message for finding in folder.findings())
+    assert folder.fix() == []

@@ -10,7 +10,7 @@ Define = tuple[str, str]
 """A variable and its value, as `-D` gives them."""
 
 SOME_PATH, SOME_VALUE = "<path>", "<value>"
-"""The value of a define that turns CUDA on whatever it is. It is evaluated as an unknown that is not empty."""
+"""The value of a define that turns something on, whatever it is. It is true in a condition, and unknown as text."""
 
 
 class Origin(StrEnum):

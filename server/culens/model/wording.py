@@ -23,6 +23,11 @@ def targets(names: Iterable[str]) -> str:
     return f"target {unique[0]}" if len(unique) == 1 else f"targets {listing(unique)}"
 
 
+def targets_are(names: Iterable[str]) -> str:
+    unique = list(dict.fromkeys(name for name in names if name))
+    return f"{targets(unique)} {'is' if len(unique) == 1 else 'are'}"
+
+
 def with_variant(text: str, variant: Variant) -> str:
     return f"{text} (with {variant.label})" if variant.label else text
 

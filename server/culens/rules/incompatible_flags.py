@@ -4,7 +4,9 @@ Level: error.
 
 Without `-dopt=on`, `-G` goes neither with device LTO (`-dlto`, `code=lto_*`, or `INTERPROCEDURAL_OPTIMIZATION` on a
 separable target) nor with `-Xptxas -O1` to `-O3`. Other pairs that nvcc refuses are reported too, with no fix:
-`-dlto` beside `-gencode` or `-code`, `lto_` code without `-rdc=true`, and `-ewp` with it.
+`-dlto` beside `-gencode` or `-code`, `lto_` code without `-rdc=true`, and `-ewp` with it. So are `-ptx`, `-optix-ir`
+and `-cubin` with more than one architecture, and `-cubin` with a virtual one, also where a property such as
+`CUDA_PTX_COMPILATION` gives them.
 
 ```cmake
 string(APPEND CMAKE_CUDA_FLAGS " -Xptxas -O3")

@@ -4,7 +4,7 @@ from enum import StrEnum
 from functools import lru_cache
 
 from culens.text.pattern import lazy
-from culens.toolchain import architectures, clang, nvcc
+from culens.toolchain import architectures, clang, nvcc, outputs
 from culens.toolchain.given import Given
 from culens.toolchain.options import REMOVED, Effect, spellings
 from culens.toolchain.refusal import Fault, Refusal
@@ -47,7 +47,8 @@ class Meaning(Given):
         found = [self._for_the_build_tool()] if broken else []
         if self.compiler == "clang":
             return [*found, *clang.refusals(self)]
-        return [*found, *nvcc.refusals(self), *architectures.refusals(self, self.refused_architectures)]
+        found += [*nvcc.refusals(self), *architectures.refusals(self, self.refused_architectures)]
+        return [*found, *outputs.refusals(self)]
 
     def _for_the_build_tool(self) -> Refusal:
         texts = {option: self.arguments[option.value_at] for option in self.options}

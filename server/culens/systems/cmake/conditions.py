@@ -13,7 +13,15 @@ from culens.queries.files import Files
 from culens.systems.cmake import patterns
 from culens.systems.cmake.arguments import split_list
 from culens.systems.cmake.state import State
-from culens.systems.cmake.uncertain import Truth, certain_part, has_unknown, is_certain, is_guarded, negate
+from culens.systems.cmake.uncertain import (
+    Truth,
+    certain_part,
+    has_true_unknown,
+    has_unknown,
+    is_certain,
+    is_guarded,
+    negate,
+)
 from culens.text.paths import is_under
 from culens.text.pattern import lazy
 from culens.text.traced import cut
@@ -84,7 +92,7 @@ def truth_of(state: State, value: str) -> Truth:
         return not is_false(value)
     if is_guarded(value):
         return state.uncertainty.decide(lambda form: truth_of(state, form), value, "true")
-    return "/" in value or state.uncertainty.condition(str(value))
+    return "/" in value or has_true_unknown(value) or state.uncertainty.condition(str(value))
 
 
 def store_match(state: State, match: re.Match[str] | None, subject: str = "") -> None:
@@ -123,6 +131,10 @@ def evaluate_condition(state: State, values: list[str], quoted: list[bool], comm
         else:
             levels[-1].append(token)
     return len(levels) == 1 and condition.reduce(levels[0])
+
+
+def _is_never_empty(value: str) -> bool:
+    return bool(certain_part(value).strip("; ")) or (has_true_unknown(value) and not is_guarded(value))
 
 
 def _keyword(token: Token) -> str:
@@ -195,7 +207,7 @@ class _Condition:
         if not is_certain(text):
             if is_guarded(text):
                 return state.uncertainty.decide(lambda form: self.truth((form, quoted)), text, quoted)
-            return state.uncertainty.condition(str(text))
+            return has_true_unknown(text) or state.uncertainty.condition(str(text))
         if is_true(text):
             return True
         if is_false(text):
@@ -291,7 +303,7 @@ class _Condition:
 
     def _test_uncertain(self, left: str, name: str, right: str) -> Truth:
         uncertainty = self.state.uncertainty
-        if name == "STREQUAL" and (left == right or ("" in (left, right) and certain_part(left + right).strip("; "))):
+        if name == "STREQUAL" and (left == right or ("" in (left, right) and _is_never_empty(left + right))):
             return left == right
         if name == "IN_LIST" and left in split_list(right):
             return True

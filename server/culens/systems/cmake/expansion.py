@@ -11,7 +11,8 @@ from culens.text.source import Source
 from culens.text.traced import join, retrace
 from culens.toolchain.options import WITH_VALUE
 
-_AWAITS_A_VALUE = lazy(r"(?:\b(?:sm|compute|lto)_|(?<!\S)-(?:O|(?![DIU])[\w-]+=|(?:arch|code|gencode|ccbin) +))$")
+_STARTS_A_VALUE = lazy(r"(?:\b(?:sm|compute|lto)_|\bc\+\+|(?<![^\s;:,])-(?:O|t|(?![DIU])[\w-]+=[^\s;]*))$")
+_WORD_BEFORE = lazy(r"([^\s;:]+)[\s;]+[^\s;]*$")
 
 
 class Expander(State):
@@ -29,9 +30,10 @@ class Expander(State):
                 values += argument.items
                 continue
             constant = False
-            value = self.expand_argument(argument)
-            if not value and values and values[-1] in WITH_VALUE and self.is_from_the_environment(argument):
-                value = self.uncertainty.harmless()
+            if values and values[-1] in WITH_VALUE:
+                value = self.fill(argument.template, is_a_value=True)
+            else:
+                value = self.expand_argument(argument)
             if argument.quoted or (value and ";" not in value):
                 values.append(value)
             elif (
@@ -58,8 +60,10 @@ class Expander(State):
             self.charge(value)
         return value
 
-    def fill(self, template: Template) -> str:
-        pieces, length = [], 0
+    def fill(self, template: Template, is_a_value: bool = False) -> str:
+        """`is_a_value`: the argument before it is an option that takes one."""
+        pieces: list[str] = []
+        length = 0
         for at, part in enumerate(template):
             if isinstance(part, str):
                 pieces.append(part)
@@ -72,20 +76,15 @@ class Expander(State):
                 value = self._paste(self.macro_arguments[name])
             else:
                 value = self.lookup(domain, name) if domain else self.get(name) or ""
-            if not value and (domain == "ENV" or name in self.empty_for_now) and self._would_break_a_flag(template, at):
+            # The shell that builds may have a variable that culens's lacks, so the flag is unknown and not malformed.
+            is_unset_here = not value and (domain == "ENV" or name in self.empty_for_now)
+            if is_unset_here and (is_a_value or _lies_in_a_value("".join(pieces), template[at + 1 :])):
                 value = self.uncertainty.harmless()
             pieces.append(value)
             length += len(value)
             if length > limits.VALUE_BYTES:
                 self.charge("".join(pieces))
         return join("", pieces)
-
-    def _would_break_a_flag(self, template: Template, at: int) -> bool:
-        """The shell that builds may have a variable that culens's lacks, so the flag is unknown and not malformed."""
-        before, after = template[at - 1] if at else "", template[at + 1] if at + 1 < len(template) else ""
-        if isinstance(before, str) and _AWAITS_A_VALUE.search(before):
-            return True
-        return isinstance(after, str) and after.startswith(("-real", "-virtual"))
 
     def lookup(self, domain: str, name: str) -> str:
         if domain == "ENV":
@@ -108,6 +107,15 @@ class Expander(State):
         text = self.fill(compile_template(Source("", str(value)), 0, len(value)))
         self.macro_arguments = saved
         return retrace(str(text), value, text)
+
+
+def _lies_in_a_value(before: str, after: Template) -> bool:
+    """Whether what stands between these is the value of an option, or a part of one."""
+    before = before[-limits.LOOK_AROUND :]
+    word = _WORD_BEFORE.search(before)
+    if _STARTS_A_VALUE.search(before) or (word and word[1] in WITH_VALUE):
+        return True
+    return bool(after) and isinstance(after[0], str) and after[0].startswith(("-real", "-virtual"))
 
 
 def _is_a_plain_list(value: str) -> bool:

@@ -161,7 +161,8 @@ class Generator:
         if UNKNOWN in sources:
             self.flags.hold(entry for properties in per_source.values() for entry in properties.get(OPTIONS, ()))
         separable = (_SEPARABLE,) if is_true(target.get("CUDA_SEPARABLE_COMPILATION")) else ()
-        if cuda and not per_source and not separable:  # the usual case
+        last = separable + self.flags.phase(target)
+        if cuda and not per_source and not last:  # the usual case
             yield self._compile(target.site, target, cuda, shared, Kind.NATIVE)
             return
         groups: dict[GatheredFlags, list[str]] = {}
@@ -169,7 +170,7 @@ class Generator:
             own = self.flags.of_source(target, per_source[path], "CUDA") if path in per_source else _NO_FLAGS
             groups.setdefault(own, []).append(path)
         for own, paths in groups.items():
-            gathered = GatheredFlags(shared.flags + own.flags + separable, shared.broken or own.broken)
+            gathered = GatheredFlags(shared.flags + own.flags + last, shared.broken or own.broken)
             yield self._compile(target.site, target, paths, gathered, Kind.NATIVE)
 
     def _of_wrapped(self, target: Target, paths: Sequence[str]) -> Iterator[CMakeCompile]:

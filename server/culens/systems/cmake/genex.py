@@ -15,7 +15,15 @@ from culens.systems.cmake.conditions import COMPARISONS, compare, is_false
 from culens.systems.cmake.errors import BadArguments, Exhausted
 from culens.systems.cmake.evaluation import Directory, Evaluation, Target
 from culens.systems.cmake.syntax import Command
-from culens.systems.cmake.uncertain import ANY_FLAGS, Truth, Uncertainty, is_certain, is_guarded, negate
+from culens.systems.cmake.uncertain import (
+    ANY_FLAGS,
+    Truth,
+    Uncertainty,
+    has_true_unknown,
+    is_certain,
+    is_guarded,
+    negate,
+)
 from culens.text.pattern import lazy
 from culens.text.source import Span
 from culens.text.traced import concat, cut, join
@@ -177,6 +185,8 @@ class Context:
             wanted = [parameter.upper() for parameter in parameters]
             return self._decide(lambda config: config.upper() in wanted, self.config, tuple(wanted))
         if name == "BOOL":
+            if has_true_unknown(first) and not is_guarded(first):
+                return True
             return self._decide(lambda form: not is_false(form), first, None)
         if name == "NOT":
             return negate(self._truth(first))

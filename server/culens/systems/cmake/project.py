@@ -14,8 +14,9 @@ from culens.queries.snapshot import Snapshot, query
 from culens.systems.cmake import builds, gaps, hostside, variants
 from culens.systems.cmake.evaluated import EvaluatedProject
 from culens.systems.cmake.file_names import LISTS_NAME
+from culens.systems.cmake.own_files import cmake_files
 from culens.systems.cmake.presets import presets
-from culens.systems.cmake.roots import cmake_files, roots, standalone_folders
+from culens.systems.cmake.roots import roots, standalone_folders
 from culens.systems.cmake.syntax import parse
 from culens.systems.cmake.traces import traces
 from culens.text.paths import is_under

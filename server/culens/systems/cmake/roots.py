@@ -9,6 +9,7 @@ from culens.discovery.ownership import is_left_to_its_vendor
 from culens.queries.snapshot import Snapshot, query
 from culens.systems.cmake.builds import is_same_folder, request
 from culens.systems.cmake.file_names import LISTS_NAME, PRESET_NAMES
+from culens.systems.cmake.own_files import cmake_files
 from culens.systems.cmake.presets import presets
 from culens.systems.cmake.syntax import has_cmake_name, parse
 from culens.systems.cmake.trees import trees
@@ -56,13 +57,6 @@ def _search(snapshot: Snapshot) -> tuple[Mapping[str, bool], Sequence[str]]:
 
 def lists_in(snapshot: Snapshot, folder: str) -> Source | None:
     return snapshot.files.read(os.path.join(folder, LISTS_NAME))
-
-
-def cmake_files(snapshot: Snapshot, folder: str) -> list[str]:
-    """All that lie under a folder, whether they run or not."""
-    found = layout(snapshot)
-    paths = (*found.build_files, *found.build_files_behind)
-    return [path for path in paths if is_under(path, folder) and has_cmake_name(path)]
 
 
 @query

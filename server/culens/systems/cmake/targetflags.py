@@ -21,6 +21,12 @@ from culens.toolchain.words import watched_in
 _COMPILE_RULE = "CMAKE_CUDA_COMPILE_OBJECT"
 _FORWARD = Flag("-forward-unknown-to-host-compiler")
 _SEPARABLE = "CUDA_SEPARABLE_COMPILATION"
+_PHASES = {
+    "CUDA_PTX_COMPILATION": "-ptx",
+    "CUDA_CUBIN_COMPILATION": "-cubin",
+    "CUDA_FATBIN_COMPILATION": "-fatbin",
+    "CUDA_OPTIX_COMPILATION": "-optix-ir",
+}
 _SHARED = ("SHARED_LIBRARY", "MODULE_LIBRARY")
 
 
@@ -187,6 +193,16 @@ class TargetFlags:
     def has_ipo(self, target: Target) -> bool:
         name, config = "INTERPROCEDURAL_OPTIMIZATION", self.build_type(target.site).upper()
         return target.ipo_honoured and is_true(target.get(f"{name}_{config}") or target.get(name))
+
+    def phase(self, target: Target) -> tuple[Flag, ...]:
+        """The option that makes nvcc stop short of an object. Of several properties, CMake takes the first."""
+        if self.evaluation.compiler != "nvcc" or _PHASES.keys().isdisjoint(target.properties):
+            return ()
+        for name, option in _PHASES.items():
+            forms = self.maker(target.site).forms(target.get(name))
+            if flags := [Flag(option, via=name, guard=guard) for guard, form in forms if is_true(form)]:
+                return tuple(flags)
+        return ()
 
     def of_source(self, target: Target, properties: Properties, language: str) -> GatheredFlags:
         site, context = target.site, self.context(target.site, language, target)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from culens import limits
 from culens.model.compile import STANDARD_CONFIGS
 from culens.model.outcome import Trial
-from culens.model.variant import Define, Origin, Variant, as_arguments
+from culens.model.variant import SOME_VALUE, Define, Origin, Variant, as_arguments
 from culens.queries.snapshot import Snapshot, query
 from culens.systems.cmake import variants
 from culens.systems.cmake.builds import request
@@ -15,6 +15,7 @@ from culens.systems.cmake.commands.project import DEFAULT_FLAGS, SYSTEM
 from culens.systems.cmake.evaluation import Evaluation
 from culens.systems.cmake.outcomes import groundwork_for
 from culens.systems.cmake.presets import presets
+from culens.systems.cmake.switch_values import with_fitting_values
 from culens.systems.cmake.switches import all_switches
 from culens.text.source import Source
 
@@ -92,7 +93,8 @@ class _Chooser:
 
         def discover(evaluations: list[Evaluation], way: tuple[Define, ...]) -> None:
             known = {name for name, _ in found}
-            for switch in dict.fromkeys(switch for own in evaluations for switch in all_switches(own, known)):
+            each = [with_fitting_values(self.snapshot, own, all_switches(own, known)) for own in evaluations]
+            for switch in dict.fromkeys(itertools.chain(*each)):
                 found[switch] = (*way, switch)
                 pending.append(switch)
             pending.sort(key=lambda switch: switch[0] not in self.edited_text)
@@ -105,8 +107,8 @@ class _Chooser:
             for one, other in itertools.combinations(found, 2):
                 if self._has_room() and one[0] != other[0] and one not in found[other]:
                     self._add_with(list(dict.fromkeys((*found[one], *found[other]))))
-        for value in ("ON", "OFF"):
-            alike = [switch for switch in found if switch[1] == value]
+        for value, values in (("ON", ("ON", SOME_VALUE)), ("OFF", ("OFF",))):
+            alike = [switch for switch in found if switch[1] in values]
             if len(alike) > 2 or not set(alike).isdisjoint(pending):
                 self._add_with(alike, f"every switch {value}")
 

@@ -4,7 +4,7 @@ Uncertainty travels inside strings, as characters of the two private-use planes,
 concatenation or list operation for free, and `str.isascii` rules it out in constant time:
 
 - An *unknown* is one character. An opaque one may stand for any flags; a harmless one (a path, a version, a
-  package's variable) holds no debug flag.
+  package's variable) holds no debug flag. A *true* one is harmless, and known to count as true in a condition.
 - A *guarded* word is there only if some undecided conditions hold: a guard character, the word, and `_END`.
   Separators are never guarded, so splitting a value needs no care.
 """
@@ -31,6 +31,8 @@ ANY_FLAGS = "\U0010ffff"
 
 _END = "\U000f0000"
 _HARMLESS, _OPAQUE, _ROOM = 0x100000, 0x108000, 0x7FF0
+_TRUE = _HARMLESS + _ROOM + 1
+_TRUE_UNKNOWN = lazy(f"[{chr(_TRUE)}-{chr(_OPAQUE - 1)}]")
 _ANY = lazy("[\U000f0000-\U0010ffff]")
 _UNKNOWN = lazy("[\U00100000-\U0010ffff]")
 _OPAQUE_UNKNOWN = lazy("[\U00108000-\U0010ffff]")
@@ -49,6 +51,15 @@ def has_unknown(value: str) -> bool:
 
 def has_opaque(value: str) -> bool:
     return not value.isascii() and _OPAQUE_UNKNOWN.search(value) is not None
+
+
+def true_unknown(number: int) -> str:
+    """Different numbers give different ones, as far as there is room."""
+    return chr(_TRUE + number % (_OPAQUE - _TRUE))
+
+
+def has_true_unknown(value: str) -> bool:
+    return not value.isascii() and _TRUE_UNKNOWN.search(value) is not None
 
 
 def is_guarded(value: str) -> bool:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from culens import limits
 from culens.model import heuristics
 from culens.model.compile import STANDARD_CONFIGS, USUAL_CONFIGS
-from culens.model.variant import Define, Origin, Variant
+from culens.model.variant import SOME_VALUE, Define, Origin, Variant
 from culens.queries.snapshot import Snapshot, query
 from culens.systems.cmake.builds import build, request
 from culens.systems.cmake.compiles import CMakeBuild
 from culens.systems.cmake.evaluation import Evaluation
 from culens.systems.cmake.presets import presets
+from culens.systems.cmake.switch_values import with_fitting_values
 from culens.systems.cmake.switches import configs_guarding_flags, cuda_switches, flag_switches
 from culens.systems.cmake.syntax import Command
 from culens.systems.cmake.uncertain import is_certain
@@ -36,7 +37,7 @@ def first_build(snapshot: Snapshot, root: str) -> CMakeBuild:
     best = build(snapshot, root, asked.variant, asked.first_config)
     if best.compiles or best.evaluation.out_of_steps:
         return best
-    candidates = cuda_switches(best.evaluation)
+    candidates = _ways_to_turn_cuda_on(snapshot, best.evaluation)
     for _ in range(limits.CUDA_SWITCHES):
         if not candidates:
             break
@@ -47,8 +48,15 @@ def first_build(snapshot: Snapshot, root: str) -> CMakeBuild:
         if trial.compiles:
             return trial
         if "CUDA" in trial.evaluation.languages and "CUDA" not in best.evaluation.languages:
-            best, candidates = trial, cuda_switches(trial.evaluation)
+            best, candidates = trial, _ways_to_turn_cuda_on(snapshot, trial.evaluation)
     return best
+
+
+def _ways_to_turn_cuda_on(snapshot: Snapshot, evaluation: Evaluation) -> list[Define]:
+    """Where the project names a value for a variable, that is tried before an unknown one."""
+    ways = with_fitting_values(snapshot, evaluation, cuda_switches(evaluation))
+    has_a_value = {name for name, value in ways if value != SOME_VALUE}
+    return sorted(ways, key=lambda way: way[1] == SOME_VALUE and way[0] in has_a_value)
 
 
 def uses_cuda(first: CMakeBuild) -> bool:
@@ -118,7 +126,8 @@ def usual_fatal_errors(snapshot: Snapshot, root: str) -> frozenset[Command]:
 def _switches(snapshot: Snapshot, root: str) -> tuple[Define, ...]:
     """Each switch that guards a debug flag, with the value that changes it."""
     evaluations = dict.fromkeys(own.evaluation for own in baseline_builds(snapshot, root))
-    return tuple(dict.fromkeys(switch for evaluation in evaluations for switch in flag_switches(evaluation)))
+    each = (with_fitting_values(snapshot, evaluation, flag_switches(evaluation)) for evaluation in evaluations)
+    return tuple(dict.fromkeys(switch for switches in each for switch in switches))
 
 
 def _switched_variants(snapshot: Snapshot, root: str) -> list[Variant]:

@@ -11,7 +11,7 @@ from culens.systems.cmake.commands.paths import slashed
 from culens.systems.cmake.errors import BadArguments, at_least, integer
 from culens.systems.cmake.interpreter import Handler, Interpreter
 from culens.systems.cmake.state import Policies
-from culens.systems.cmake.uncertain import readable
+from culens.systems.cmake.uncertain import readable, true_unknown
 from culens.text.paths import is_under
 from culens.text.source import Source
 from culens.text.traced import cut, join, split
@@ -60,9 +60,11 @@ def start(run: Interpreter) -> None:
         CMAKE_CFG_INTDIR=".",
     )
     run.cache.update((name, value) for name, value in variant.defines if name != "CMAKE_BUILD_TYPE")
-    for name, value in variant.cuda_switches:
-        if value in (SOME_PATH, SOME_VALUE):
+    for number, (name, value) in enumerate(variant.defines):
+        if value == SOME_PATH:
             run.cache[name] = run.uncertainty.harmless() + "/given"  # with a slash, an unknown counts as true
+        elif value == SOME_VALUE:
+            run.cache[name] = true_unknown(number)
     if variant.origin is not Origin.BUILD_TREE:
         run.untyped.update(run.cache)
     if variant.multi_config:

@@ -115,10 +115,9 @@ def _finding(command: Command, reason: str, compiles: list[CMakeCompile], taken_
     generated = "".join(flag.text for flag in compiles[0].line.flags if flag.via == ARCHITECTURES)
     used = re.search(r"compute_(\d+)", generated)
     built_for = used[1] if used else "the compiler's default"
-    names = dict.fromkeys(compile.target for compile in compiles)
-    verb = "is" if len(names) == 1 else "are"
+    subject = wording.targets_are(compile.target for compile in compiles)
     title = f"Move it above {above.name}()"
-    message = f"{reason}. So {wording.targets(names)} {verb} built for {built_for}. {title}."
+    message = f"{reason}. So {subject} built for {built_for}. {title}."
     change = SetArchitecturesInTime(title=title, compiles=compiles, command=command, taker=above)
     related = (Related(above.name_span, "the value is taken here"),)
     return Finding(NAME, Severity.WARNING, value.span, message, (change,), related)

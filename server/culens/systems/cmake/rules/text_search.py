@@ -7,7 +7,7 @@ from collections.abc import Container, Iterator
 from culens.model import heuristics
 from culens.systems.cmake.evaluated import EvaluatedProject
 from culens.systems.cmake.evaluation import Evaluation, Site
-from culens.systems.cmake.roots import cmake_files
+from culens.systems.cmake.own_files import cmake_files
 from culens.systems.cmake.syntax import Command, parse
 from culens.text.paths import stem
 from culens.text.pattern import lazy

@@ -18,6 +18,7 @@ from culens.systems.cmake.uncertain import certain_part
 from culens.text.pattern import lazy
 from culens.text.spelling import listing
 from culens.text.traced import marks_of
+from culens.toolchain.outputs import single_architecture_phase
 from culens.toolchain.toolkit import default_architecture
 
 _VARIABLE = "CMAKE_CUDA_ARCHITECTURES"
@@ -129,13 +130,16 @@ def _finding(
         for _, span in marks_of(write.new)
         if command.span.overlaps(span) and re.search("arch|code|^\\d", span.text)
     ]
-    targets = dict.fromkeys(compile.target for compile in compiles)
+    subject = wording.targets_are(compile.target for compile in compiles)
     built_for = listing(_built_for(first)) or "the compiler's default"
     title = f"Write it in {_VARIABLE if first.kind is Kind.NATIVE else flags_variable(first.kind)}"
     message = (
-        f"This architecture setting never reaches nvcc: {reason}. So {wording.targets(targets)} "
-        f"{'is' if len(targets) == 1 else 'are'} built for {built_for}, and not for {listing(names)}. {title}."
+        f"This architecture setting never reaches nvcc: {reason}. "
+        f"So {subject} built for {built_for}, and not for {listing(names)}. {title}."
     )
+    phase = next(filter(None, (single_architecture_phase(compile.line.meaning) for compile in compiles)), None)
+    if phase and len(names) > 1:
+        message += f" A compile with {phase.name} can take only one of them."
     change = MoveArchitectures(
         title=title,
         compiles=compiles,

@@ -1,0 +1,56 @@
+"""Chooses what culens gives to a variable that it turns on.
+
+`ON` suits a variable that is only tested. Where the project also uses its text, as in `-arch=sm_${GPU}`, the user would
+give something else, and culens must not blame the project for a value of its own making.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from culens.model.variant import SOME_VALUE, Define
+from culens.queries.snapshot import Snapshot
+from culens.systems.cmake.evaluation import Evaluation
+from culens.systems.cmake.own_files import cmake_files
+from culens.systems.cmake.syntax import Command, parse
+from culens.text.pattern import lazy
+from culens.text.source import Source
+
+_CONDITIONS = ("if", "elseif", "while")
+_TAKES_NO_TEXT = ("message", "option", "cmake_dependent_option", "add_feature_info", "else", "endif")
+_TAKES_NAMES = ("list", "foreach", "separate_arguments")
+_COMPARED_AS_A_NUMBER = lazy(r'(\w+)\}?"?\s+(?:VERSION_)?(?:LESS|GREATER|EQUAL)')
+_ONLY_A_TRUTH = lazy(r"\$<BOOL:\$\{\w+\}>|\b(?:-?D)?([A-Z]\w*_\w+)(?::BOOL)?=\$\{\1\}")
+"""A test in a generator expression, or a switch that is handed on under its own name."""
+
+
+def with_fitting_values(snapshot: Snapshot, evaluation: Evaluation, switches: Iterable[Define]) -> list[Define]:
+    """The same switches, with `SOME_VALUE` where `ON` would be made up."""
+    found = []
+    for name, value in dict.fromkeys(switches):
+        kind, _ = evaluation.declared.get(name, ("", ""))
+        is_made_up = value == "ON" and kind != "BOOL" and _is_used_as_text(snapshot, evaluation, name)
+        found.append((name, SOME_VALUE if is_made_up else value))
+    return list(dict.fromkeys(found))
+
+
+def _is_used_as_text(snapshot: Snapshot, evaluation: Evaluation, name: str) -> bool:
+    """The use may lie in a file that only runs once the variable is on."""
+    others = map(snapshot.files.read, cmake_files(snapshot, evaluation.root.source_dir))
+    sources = (*evaluation.sources.values(), *filter(None, others))
+    if any(name in source.text and name in source.derived(_used_as_text) for source in sources):
+        return True
+    # A name that is declared and written nowhere is put together, as ${PROJECT_NAME}_ARCH is, and so are its uses.
+    return name in evaluation.declared and not any(name in source.text for source in sources)
+
+
+def _used_as_text(source: Source) -> frozenset[str]:
+    return frozenset(name for command in parse(source).commands for name in _read_by(command))
+
+
+def _read_by(command: Command) -> Iterator[str]:
+    if command.name in _CONDITIONS:
+        yield from _COMPARED_AS_A_NUMBER.findall(command.inner_text)
+    elif command.name not in _TAKES_NO_TEXT:
+        yield from re.findall(r"\$(?:CACHE)?\{(\w+)\}", _ONLY_A_TRUTH.sub("", command.inner_text))
+        if command.name in _TAKES_NAMES:
+            yield from (argument.text for argument in command.arguments[1:])
