@@ -1,9 +1,11 @@
 """Code that a project reaches indirectly, and compilers that only stand for nvcc. Real builds confirm the states."""
 
 import json
+import re
 
 import pytest
 
+from culens.workspace.compiles import asked_compiles
 from harness import FINDCUDA, disassembled_state
 
 PLAIN = "cmake_minimum_required(VERSION 3.24)\nproject(demo CXX)\n"
@@ -70,10 +72,14 @@ def test_it_is_followed(folder, text):
         ('set(SDK "" CACHE PATH "")\nif(SDK)', "-DSDK=<path>"),
         ('if(EXISTS "${OPTIX_ROOT}/include")', "-DOPTIX_ROOT=<path>"),
         ('set(ARCH "" CACHE STRING "")\nif(NOT ARCH STREQUAL "")', "-DARCH=<value>"),
+        ('set(BACKEND cpu CACHE STRING "")\nstring(TOLOWER "${BACKEND}" b)\nif(b STREQUAL "cuda")', "-DBACKEND=cuda"),
+        ('set(BACKENDS "serial;omp" CACHE STRING "")\nif("cuda" IN_LIST BACKENDS)', "-DBACKENDS=cuda"),
+        ('set(LANG NONE CACHE STRING "")\nif(NOT LANG STREQUAL "NONE")\nenable_language(${LANG})', "-DLANG=CUDA"),
+        ('option(${PROJECT_NAME}_FAST "" OFF)\nif(${PROJECT_NAME}_FAST)', "_FAST=ON"),
         ("if(SM)\nset(CMAKE_CUDA_ARCHITECTURES ${SM})", "-DSM=<value>"),
         ("if(SM)\nif(SM LESS 70)\nmessage(FATAL_ERROR old)\nendif()", "-DSM=<value>"),
         ("if(USE_GPU)\nadd_definitions(-DUSE_GPU=${USE_GPU})\nmessage(STATUS ${USE_GPU})", "-DUSE_GPU=ON"),
-        ('set(BACKEND cpu CACHE STRING "cpu or cuda")\nstring(TOUPPER ${BACKEND} b)\nif(b STREQUAL "CUDA")', "-DBACKEND=cuda"),
+        ('set(BACKEND cpu CACHE STRING "cpu or cuda")\nstring(TOUPPER ${BACKEND} b)\nif(b STREQUAL "CUDA")', "-DBACKEND=CUDA"),
     ],
 )  # fmt: skip
 def test_a_path_or_a_string_turns_cuda_on(folder, text, switch):
@@ -185,3 +191,40 @@ def test_debug_code_through_a_wrapper_is_kept_to_debug(folder):
     assert [rule for rule, _, _ in folder.alarms()] == ["device-debug-in-release"]
     folder.fix()
     assert folder.states("host.cpp") == {"Debug": "debug", "Release": "lines", "RelWithDebInfo": "lines"}
+
+
+@pytest.mark.parametrize("names", ["8.6", "7.5 8.6+PTX 7.5", "Pascal+PTX Turing", '"8.0 8.6(8.0)+PTX"', "Fermi;Kepler"])
+def test_architectures_are_selected_as_cmake_does(folder, names):
+    selecting = f'cuda_select_nvcc_arch_flags(flags {names})\nmessage(STATUS "selected ${{flags}}.")\n'
+    folder.cmake(f"{FINDCUDA}{selecting}cuda_add_library(t kernel.cu OPTIONS ${{flags}})")
+    real = re.search(r"selected (.*)\.", folder.sh("cmake -B ../real"))[1].split(";")
+    flags = asked_compiles(folder.snapshot())[0].line.flags
+    assert [flag.text for flag in flags if "code" in flag.text] == real
+
+
+def test_selected_architectures_that_no_target_reads(folder):
+    folder.cmake(f"""
+        include(FindCUDA/select_compute_arch)
+        cuda_select_nvcc_arch_flags(flags 8.6)
+        list(APPEND CUDA_NVCC_FLAGS ${{flags}})
+        {LIBRARY}""")
+    assert folder.alarms() == [("ignored-architecture", "CMakeLists.txt", 5)]
+
+
+@pytest.mark.parametrize("entry", [{"toolchainFile": "tools.cmake"}, {"environment": {"CXX": "/opt/nvcc_wrapper"}}])
+def test_a_preset_brings_a_wrapper(folder, entry):
+    preset = {"name": "fast", "cacheVariables": {"CMAKE_BUILD_TYPE": "Release"}, **entry}
+    folder.cmake(f"{PLAIN}add_compile_options(-G)\nadd_library(t host.cpp)")
+    folder.write("tools.cmake", "set(CMAKE_CXX_COMPILER /opt/nvcc_wrapper)")
+    folder.write("CMakePresets.json", json.dumps({"version": 3, "configurePresets": [preset]}))
+    assert folder.alarms() == [("device-debug-in-release", "CMakeLists.txt", 3)]
+
+
+def test_a_launcher_of_the_project_compiles_cxx_as_cuda(folder):
+    folder.cmake("""add_library(t host.cpp)
+set_target_properties(t PROPERTIES CXX_COMPILER_LAUNCHER "sh;${CMAKE_SOURCE_DIR}/gpucc.sh")
+target_compile_options(t PRIVATE $<$<CONFIG:Debug>:-G>)""")
+    folder.write("gpucc.sh", 'NVCC=${NVCC:-nvcc}\nshift\nexec "$NVCC" -forward-unknown-to-host-compiler --x=cu "$@"\n')
+    folder.write("host.cpp", "__global__ void k(int* p) { *p = 1; }\n")
+    assert folder.alarms() == []
+    assert folder.states("host.cpp")["Debug"] == folder.really_built("Debug", "host.cpp") == "debug"

@@ -16,6 +16,7 @@ GUESSES = {
         releasenodebug RELEASENODEBUG relnodbg release-debug-false release-debug-none release-nodevdebug debugless-x86""",
     ),
     heuristics.sounds_like_cuda: ("USE_CUDA WITH_GPU ggml_cublas", "USE_MPI BUILD_TESTING"),
+    heuristics.may_be_for_kernels: ("KERNEL_FLAGS gpu_opts DBG_FLAGS DeviceOptions", "LS_FLAGS LINK_FLAG NODEBUG_OPTS"),
     heuristics.is_vendored: (
         "third_party/a/CMakeLists.txt src/3rdparty/k.cu External/x/y _deps/a-src/k.cu",
         "src/k.cu external.cu my_third_party_tests/k.cu",
@@ -58,6 +59,52 @@ def test_configurations():
 def test_wrappers():
     assert heuristics.compiles_cxx_with_nvcc(Source("cxx", '#!/bin/sh\nexec nvcc -x cu "$@"'))
     assert not heuristics.compiles_cxx_with_nvcc(Source("cxx", '#!/bin/sh\n# not nvcc -x cu\nexec g++ "$@"'))
+
+
+@pytest.mark.parametrize(
+    ("code", "may_call", "as_cuda"),
+    [
+        ('NVCC=${NVCC:-nvcc}\nexec "$NVCC" --x=cu "$@"', True, True),
+        ('exec $CUDACXX --x  cu "$@"', True, True),
+        ('run(["nvcc", "-x", "cu", *sys.argv[2:]])', True, True),
+        ('exec nvcc "$@"  # without -x cu', True, False),
+        ('exec ccache "$@"  # not nvcc', False, False),
+    ],
+)
+def test_launchers(code, may_call, as_cuda):
+    script = Source("launcher", code)
+    assert (heuristics.may_call_nvcc(script), heuristics.compiles_cxx_with_nvcc(script)) == (may_call, as_cuda)
+
+
+@pytest.mark.parametrize(
+    ("declared", "help_text", "tested", "is_same"),
+    [
+        ("DEMO_ENABLE_DEBUG", "", "USE_DEBUG", True),
+        ("DEMO_DEBUG", "Compile in debug mode", "WITH_DEBUG", True),
+        ("STEP", "Generate debug info for device code", "CUDA_DEBUG", False),
+        ("GPU_DBG", "Generate debug info for device code", "CUDA_DEBUG", True),
+        ("ENABLE_DEBUG", "", "CUDA_DEBUG", False),
+        ("ENABLE_DEBUG", "Enable debug logging", "USE_DEBUG", False),
+        ("DEMO_DEBUG", "Show the debug overlay", "USE_DEBUG", False),
+        ("CUDA_DEBUG_ALLOCATOR", "", "CUDA_DEBUG", False),
+        ("USE_LINEINFO", "", "CUDA_PROFILE", True),
+        ("FOR_NSIGHT", "Embed line numbers in the kernels", "WITH_PROFILING", True),
+        ("NUMBERS", "Show line numbers in the editor", "WITH_PROFILING", False),
+        ("ENABLE_PROFILING", "", "CUDA_PROFILE", False),
+        ("BUILD_PROFILING_TOOLS", "Build the tools used for GPU profiling", "CUDA_PROFILE", False),
+    ],
+)
+def test_the_same_switch(declared, help_text, tested, is_same):
+    assert heuristics.is_the_same_switch(declared, help_text, tested, "demo", debugging="DEBUG" in tested) == is_same
+
+
+def test_what_a_switch_says_of_itself():
+    assert heuristics.words_in("Use_CUDA11 (fast)") == ["use", "cuda11", "fast"]
+    assert heuristics.help_names_flag("Pass -G.", "-G") and not heuristics.help_names_flag("Pass -GNinja", "-G")
+    assert heuristics.is_named_for("SRC_LINES", debugging=False) and heuristics.is_named_for("DBG", debugging=True)
+    assert not heuristics.is_named_for("DBG", debugging=False)
+    assert heuristics.is_named_after("DEP_LINES", "Dep REQUIRED") and not heuristics.is_named_after("MY_LINES", "Dep")
+    assert not heuristics.is_named_after("CUDA_LINES", "CUDA REQUIRED")
 
 
 def test_programs_and_sources():

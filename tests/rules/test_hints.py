@@ -1,5 +1,7 @@
 """What the hints about absent flags advise."""
 
+import json
+
 import pytest
 
 from harness import run
@@ -116,3 +118,34 @@ def test_unknown_flags_hide_no_switch(folder):
     assert folder.states()["Release"] == "unknown"
     assert "turn on with -DLINES=ON" in folder.culens("--flags").stdout
     assert "Only a configure can tell the flags" in folder.hover("kernel.cu", "scale")
+
+
+def test_a_preset_that_has_lines_is_named(folder):
+    variables = {"CMAKE_BUILD_TYPE": "Release", "CMAKE_CUDA_FLAGS": "-lineinfo"}
+    named = [{"name": "gdb", "cacheVariables": variables | {"CMAKE_BUILD_TYPE": "Debug"}}]
+    folder.cmake(TWO_TARGETS).write("CMakePresets.json", json.dumps({"version": 3, "configurePresets": named}))
+    assert "preset" not in hint(folder).message
+    named.append({"name": "profile", "cacheVariables": variables})
+    folder.write("CMakePresets.json", json.dumps({"version": 3, "configurePresets": named}))
+    assert hint(folder).message.endswith("configure with --preset profile.")
+
+
+def test_a_tree_that_has_lines_from_its_cache_is_not_said_to_lack_them(folder):
+    configure(folder.cmake(TWO_TARGETS), "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_CUDA_FLAGS=-lineinfo")
+    assert hint(folder, config="Release").message.startswith("The build tree build is configured for line info.")
+
+
+@pytest.mark.parametrize(("test", "is_named"), [("${FULL}", True), ("FULL", False)])
+def test_only_a_switch_that_is_read_is_given_as_the_reason(folder, test, is_named):
+    folder.cmake(f'option(FULL "" ON)\nadd_compile_options($<$<BOOL:{test}>:-G>)\n{TWO_TARGETS}')
+    assert ("FULL" in hint(folder, "device-debug-in-release").message) == is_named
+
+
+@pytest.mark.parametrize("flag", ["-lineinfo", "-G"])
+@pytest.mark.parametrize("tested", ["TUNE_KERNEL", "tune_kernels", "CUDA_DEBUG_PROFILE"])
+def test_a_fix_that_ends_a_working_switch_is_not_safe(folder, tested, flag):
+    folder.cmake(
+        f'option(TUNE_KERNELS "{flag}" OFF)\nif({tested})\nadd_compile_options({flag})\nendif()\n{TWO_TARGETS}'
+    )
+    assert folder.fix(unsafe=False) == []
+    assert folder.fix() and folder.alarms() == []

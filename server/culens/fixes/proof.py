@@ -115,6 +115,8 @@ class Proof:
                 trials = _without(chain(meant, project.trials(before, variants, edited)), retired)
                 if objection := comparison.compare(project, trials, before, after):
                     return Verdict(objection)
+                for name in filter(None, retired):
+                    comparison.note_retirement(project, name, meant, before, after)
         effects = list(comparison.effects.values())
         forbidden = (effect for effect in effects if any(goal.forbids(effect.difference) for goal in goals))
         return Verdict(next(map(str, forbidden), ""), effects=effects, uneven=frozenset(comparison.uneven))
@@ -251,6 +253,18 @@ class _Comparison:
                 jobs = _parted(project.outcome(before, twin), was, project.outcome(after, twin), now)
                 self.uneven.update(subject_of(project.path, job) for job in jobs)
         return ""
+
+    def note_retirement(
+        self, project: Project, name: str, trials: Iterable[Trial], before: Snapshot, after: Snapshot
+    ) -> None:
+        """Taking a misspelt switch away is what the fix is for, and yet someone may be giving it with -D."""
+        for trial in trials:
+            given = trial._replace(defines=((name, "ON"),))
+            for difference in differences(project.outcome(before, given), project.outcome(after, given)):
+                if difference.breaks or (difference.flag and not difference.is_gain):
+                    loss = Difference(f"-D{name}=ON no longer works", difference.job)
+                    effect = Effect(project.path, loss, "")
+                    self.effects.setdefault((project.path, effect.subject, loss), effect)
 
 
 def _parted(one: Outcome, other: Outcome, one_after: Outcome, other_after: Outcome) -> Iterator[Job]:

@@ -40,7 +40,7 @@ class Change(Frozen):
     alters: tuple[str, ...] = ()
     """The options whose values it is meant to change, besides the flags of its aims."""
     retires: str = ""
-    """A misspelt name that nobody is meant to give with -D, and that it takes away."""
+    """A misspelt switch that it takes away. If -D with that name worked, the fix is offered and is not safe."""
 
     @property
     def project(self) -> str:

@@ -54,6 +54,16 @@ _WARNS_AGAINST = lazy(
 )
 _SENTENCE_END = lazy(r"\. (?=[A-Z][a-z])")
 _GIVES_A_VALUE = lazy(r"-D|\b(?:export|set|env) |\bc?make\b")
+_ON_THE_DEVICE = lazy(r"\b(?:cuda|gpu|device|kernels?|nvcc|nsight|ncu|nvprof)\b")
+_LINE_INFO = lazy(r"\bline ?info")
+_LINES = lazy(r"line ?(?:info|number|table)|(?:source|src) lines?\b")
+_SOMETHING_ELSE = lazy(r"\b(?:log|print|output|message|verbos|assert|check|trac|nvtx|timer|sync|host|cmake)")
+_FILLERS = frozenset({"enable", "enabled", "en", "with", "use", "build", "opt", "option"})
+_ABOUT_COMPILING = lazy(
+    r"""a|an|the|for|in|of|on|to|and|turn|add|generate|compile[ds]?|compil(?:er|ation)|builds?|code|mode|flags?|side
+      | symbols?|info(?:rmation)?|support|debug(?:ging|ger)?|dbg|gdb|profil(?:e|er|ing)|compute""",
+    re.X,
+)
 
 
 def asks_for_debugging(name: str) -> bool:
@@ -66,6 +76,53 @@ def plain_twin_of(target: str) -> str | None:
     """`app` for `app_debug`, which may build the same sources once more."""
     plain = _DEBUG_AFFIX.sub("", target)
     return plain if plain != target else None
+
+
+def words_in(text: str) -> list[str]:
+    return re.findall(r"[a-z0-9]+", text.lower())
+
+
+def is_named_for(name: str, debugging: bool) -> bool:
+    """Whether a switch is named for debugging, or else for profiling."""
+    if debugging:
+        return asks_for_debugging(name)
+    return "profil" in name.lower() or _LINES.search(" ".join(words_in(name))) is not None
+
+
+def help_names_flag(help_text: str, flag: str) -> bool:
+    return re.search(rf"(?<![\w-]){re.escape(flag)}(?![\w-])", help_text) is not None
+
+
+def is_the_same_switch(declared: str, help_text: str, tested: str, project: str, debugging: bool) -> bool:
+    """Whether a declared switch is meant to do what a tested one does: give kernels debug info, or else line info.
+
+    "Debug" and "profile" mean many things, so any word that is about something else rules it out.
+    """
+    fillers = _FILLERS.union(words_in(project))
+    described = " ".join(words_in(f"{declared} {help_text}"))
+    if _SOMETHING_ELSE.search(described):
+        return False
+    is_on_the_device = _ON_THE_DEVICE.search(described) is not None
+    if not debugging and (_LINE_INFO.search(described) or (is_on_the_device and _LINES.search(described))):
+        return True
+    rest = set(_ON_THE_DEVICE.sub("", described).split()) - fillers - set(words_in(tested))
+    if not all(map(_ABOUT_COMPILING.fullmatch, rest)):
+        return False
+    if is_on_the_device and is_named_for(described, debugging):
+        return True
+    own_words = set(words_in(declared)) - fillers
+    return bool(own_words) and own_words == set(words_in(tested)) - fillers
+
+
+def is_named_after(switch: str, owner: str) -> bool:
+    """Whether a switch starts with a word of the text that names a project or a package."""
+    prefix = switch.partition("_")[0].lower()
+    return prefix not in _FILLERS and not sounds_like_cuda(prefix) and prefix in words_in(owner)
+
+
+def may_be_for_kernels(name: str) -> bool:
+    """Whether a variable is named for CUDA or for debugging. Many other tools have a -G too."""
+    return sounds_like_cuda(name) or asks_for_debugging(name) or re.search(r"(?i)kernel|device|ptx", name) is not None
 
 
 def sounds_like_cuda(name: str) -> bool:
@@ -135,8 +192,16 @@ def is_a_script(file_name: str) -> bool:
 
 def compiles_cxx_with_nvcc(script: Source) -> bool:
     """Whether a script that stands in for the compiler has nvcc treat C++ sources as CUDA."""
-    code = re.sub(r"(?m)^\s*#.*", "", script.text)
-    return "nvcc" in code.lower() and re.search(r"-x[ =]?cu\b", code) is not None
+    return may_call_nvcc(script) and re.search(r"""-x[\s=,"']*cu\b""", _code_of(script)) is not None
+
+
+def may_call_nvcc(script: Source) -> bool:
+    """By its name, or through one of the variables that hold its path."""
+    return re.search(r"(?i)nvcc|CUDACXX|CUDA_COMPILER\b", _code_of(script)) is not None
+
+
+def _code_of(script: Source) -> str:
+    return "\n".join(code[0] for code in map(_UP_TO_A_COMMENT.match, script.text.splitlines()) if code)
 
 
 def speaks_of_cuda_compiles(source: Source) -> bool:

@@ -4,7 +4,7 @@ Level: info, once a project.
 
 CMake gives nvcc `-g`, which is for host code only. `-lineinfo` changes no instruction, but it can triple the size of
 a library, so leaving it out is often deliberate. If the project has a switch for it, or another
-configuration that has it, the message names that instead of offering a fix.
+configuration or a preset that has it, the message names that instead of offering a fix.
 
 Where a switch is on, gives lines to some targets and misses others, the message names those. Lines that were chosen for
 a file, or for a target with no switch, get no hint.
@@ -29,7 +29,7 @@ from culens.model.change import AddSwitch, AddToConfigurations, AddToTargets, Ch
 from culens.model.compile import STANDARD_CONFIGS, Build, Compile, is_optimised
 from culens.model.finding import Finding, Severity
 from culens.model.system import Project
-from culens.model.variant import Origin, as_arguments
+from culens.model.variant import Origin, Variant, as_arguments
 from culens.queries.snapshot import Snapshot
 from culens.rules.support.absence import by_configuration, by_switch, certainly_lacks, goes_without, is_misspelt
 from culens.rules.wanted import is_the_users_own
@@ -95,6 +95,11 @@ def _none_at_all(snapshot: Snapshot, project: Project, builds: list[Build]) -> _
     build = builds[0]
     configs = listing(build.config or "a build with no type" for build in builds)
     problem = f"Kernels have no line info in {configs}, so {wording.NO_LINES}."
+    if tree := _tree_with_lines(snapshot, project, builds):
+        problem = (
+            f"The build tree {tree.name} is configured for line info. With the project's defaults, kernels have none "
+            f"in {configs}, so {wording.NO_LINES}."
+        )
     # Where nobody chose the configuration, -lineinfo in Release alone is an oversight in RelWithDebInfo.
     is_chosen = build.variant.origin is Origin.BUILD_TREE or bool(project.asked_config(snapshot))
     names_another = is_chosen or config_that_gives(snapshot, build, Device.LINES) not in STANDARD_CONFIGS
@@ -105,7 +110,31 @@ def _none_at_all(snapshot: Snapshot, project: Project, builds: list[Build]) -> _
         return None
     if switch:
         return _Hint(f"{problem} {by_switch(switch, 'them')}")
+    if preset := _preset_with_lines(snapshot, project):
+        return _Hint(f"{problem} A preset has them: configure with --preset {preset.name}.")
     return _Hint(f"{problem} -lineinfo adds them, and costs no speed.", _changes(builds))
+
+
+def _has_lines(build: Build) -> bool:
+    return bool(build.compiles) and all(compile.device is Device.LINES for compile in build.compiles)
+
+
+def _tree_with_lines(snapshot: Snapshot, project: Project, lacking: list[Build]) -> Variant | None:
+    """The leading one, if its cache would give lines to the configurations that lack them by default."""
+    if not project.tree_variants(snapshot) or any(build.variant.origin is not Origin.DEFAULT for build in lacking):
+        return None
+    leading = build_in_use(snapshot, project, "").variant
+    has_them = all(_has_lines(project.build(snapshot, leading, build.config)) for build in lacking)
+    return leading if leading.origin is Origin.BUILD_TREE and has_them else None
+
+
+def _preset_with_lines(snapshot: Snapshot, project: Project) -> Variant | None:
+    """One whose optimised builds all have them."""
+    by_preset: dict[Variant, list[Build]] = {}
+    for build in project.builds(snapshot):
+        if build.variant.origin is Origin.PRESET and is_optimised(build.config):
+            by_preset.setdefault(build.variant, []).append(build)
+    return next((preset for preset, builds in by_preset.items() if all(map(_has_lines, builds))), None)
 
 
 def _missed_by_a_switch(snapshot: Snapshot, project: Project, build: Build) -> _Hint | None:

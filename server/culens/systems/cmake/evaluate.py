@@ -10,6 +10,7 @@ from culens.systems.cmake.commands.table import HANDLERS
 from culens.systems.cmake.commands.targets import INCLUDE_COMMANDS
 from culens.systems.cmake.errors import Exhausted
 from culens.systems.cmake.evaluation import Evaluation, Host
+from culens.systems.cmake.host_scripts import note_scripts
 from culens.systems.cmake.interpreter import Interpreter
 from culens.systems.cmake.syntax import parse
 
@@ -32,5 +33,6 @@ def evaluate(host: Host, root: str, variant: Variant, config: str) -> Evaluation
         run.command = run.stopped_at or run.command
         run.note_gap(f"The evaluation stopped here: {reason}. What follows is not checked.")
         result.out_of_steps = True
+    note_scripts(run)
     result.freeze()
     return result

@@ -241,6 +241,8 @@ class Evaluation:
         self.compiler_arguments = ""
         self.cxx_wraps_nvcc = False
         """The C++ compiler is a script around nvcc, which compiles C++ sources as CUDA."""
+        self.nvcc_scripts: dict[str, bool] = {}
+        """The project's host compilers and launchers that mention nvcc, and whether each compiles C++ as CUDA."""
         self.global_properties: Properties = {}
         self.toolkit = variant.toolkit
         self.minimum: Version = ()

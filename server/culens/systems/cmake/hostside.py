@@ -1,10 +1,12 @@
 """Device flags that reach a C or C++ compile, or the host link."""
 
+import os
 from collections.abc import Iterator
 
 from culens.model.compile import HostUse
 from culens.systems.cmake.compiles import CMakeBuild
-from culens.systems.cmake.evaluation import Directory, Evaluation, Target
+from culens.systems.cmake.evaluation import Evaluation, Target
+from culens.systems.cmake.host_scripts import host_programs
 from culens.systems.cmake.sources import GENERATED, WRAPPED, Sources
 from culens.systems.cmake.targetflags import TargetFlags
 from culens.text.pattern import lazy
@@ -33,7 +35,7 @@ def host_uses(build: CMakeBuild) -> Iterator[HostUse]:
         if target.kind not in LINKER_VARIABLES and sources.keys().isdisjoint(_COMPILERS):
             continue
         directory = target.site.directory
-        if host_takes_nvcc_options(evaluation, directory):
+        if host_takes_nvcc_options(evaluation, target):
             continue
         if target.kind in LINKER_VARIABLES and WRAPPED not in sources:
             for flag in _device_flags(link_flags(target_flags, target, sources)):
@@ -47,12 +49,12 @@ def host_uses(build: CMakeBuild) -> Iterator[HostUse]:
                     yield HostUse(build, target.name, flag, compiler, is_link=False)
 
 
-def host_takes_nvcc_options(evaluation: Evaluation, directory: Directory) -> bool:
-    compiler = evaluation.final(directory, "CMAKE_CXX_COMPILER")
-    launcher = " ".join(evaluation.global_properties.get("RULE_LAUNCH_COMPILE", ()))
+def host_takes_nvcc_options(evaluation: Evaluation, target: Target) -> bool:
+    """Whether what stands in for the host's tools may understand them, or hand them to nvcc."""
     if evaluation.cxx_wraps_nvcc or "Kokkos" in evaluation.packages:
         return True
-    return _UNDERSTANDS_THEM.search(compiler + launcher) is not None
+    programs = host_programs(evaluation, target)
+    return any(word in evaluation.nvcc_scripts or _UNDERSTANDS_THEM.search(os.path.basename(word)) for word in programs)
 
 
 def _device_flags(flags: list[Flag]) -> Iterator[Flag]:

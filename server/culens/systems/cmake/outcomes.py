@@ -100,7 +100,7 @@ class _OtherCommands:
             yield Job(tool, target.name, path), self._on_the_host(target, [*shared, *own], FAIL_ON_HOST)
 
     def _on_the_host(self, target: Target, flags: Sequence[Flag], failing: frozenset[str]) -> Predicted:
-        is_lenient = host_takes_nvcc_options(self.evaluation, target.site.directory)
+        is_lenient = host_takes_nvcc_options(self.evaluation, target)
         key = is_lenient, failing, *((flag.text, flag.guard) for flag in flags)
         if key not in self._known:
             line = CommandLine(flags)

@@ -138,5 +138,5 @@ class _Finder:
             return True
         given = request(snapshot, folder)  # the compiler may be a wrapper around nvcc
         variants = (given.variant, *given.trees, *presets(snapshot, folder).usable)
-        values = [value for variant in variants for _, value in variant.defines]
+        values = [value for variant in variants for _, value in (*variant.defines, *variant.environment)]
         return any("nvcc" in value for value in (*values, snapshot.files.getenv("CXX") or ""))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from culens.systems.cmake.commands.findcuda import OBJECT_SUFFIX
 from culens.systems.cmake.conditions import is_true
 from culens.systems.cmake.evaluation import Target
+from culens.systems.cmake.host_scripts import words_of
 from culens.systems.cmake.targetflags import TargetFlags
 from culens.systems.cmake.uncertain import has_unknown, readable
 from culens.toolchain.launchers import launches_nvcc
@@ -54,6 +55,8 @@ def by_language(target: Target, flags: TargetFlags) -> Sources:
 def _is_launched_through_nvcc(target: Target, flags: TargetFlags) -> bool:
     evaluation, directory = flags.evaluation, target.site.directory
     if evaluation.cxx_wraps_nvcc:
+        return True
+    if evaluation.nvcc_scripts and any(map(evaluation.nvcc_scripts.get, words_of(target.get("CXX_COMPILER_LAUNCHER")))):
         return True
     scopes = (target.properties, directory.properties, evaluation.global_properties)
     launchers = [entry for scope in scopes for entry in scope.get("RULE_LAUNCH_COMPILE", ())]

@@ -7,14 +7,16 @@ from collections.abc import Container, Iterator
 from culens.model import heuristics
 from culens.model.variant import SOME_PATH, SOME_VALUE, Define
 from culens.systems.cmake.conditions import BINARY, UNARY, is_false, is_true
-from culens.systems.cmake.evaluation import Evaluation, SkippedBranch
+from culens.systems.cmake.evaluation import Directory, Evaluation, SkippedBranch
 from culens.systems.cmake.syntax import NO_COMMAND, Command, parse
 from culens.systems.cmake.uncertain import is_certain
 from culens.text.pattern import lazy
 from culens.text.source import Source, Span
 from culens.toolchain.words import watched_in, watched_offsets
 
-_NAME = lazy(r"([A-Za-z]\w*)|\$\{([A-Za-z]\w*)\}")
+_NAME = lazy(r"([A-Za-z]\w*|\$\{(?:CMAKE_)?PROJECT_NAME\}\w+)|\$\{([A-Za-z]\w*)\}")
+_PROJECT_NAME = lazy(r"\$\{((?:CMAKE_)?PROJECT_NAME)\}")
+_NAMES_A_LANGUAGE = lazy(r"(?:(?i:enable_language)\s*\(|\bLANGUAGES\s)[\w\s\"]*\$\{(\w+)\}")
 _NOT_A_SWITCH = lazy(
     r"NOT|AND|OR|WIN32|WIN64|WINCE|UNIX|APPLE|LINUX|BSD|ANDROID|IOS|CYGWIN|MINGW|MSYS|XCODE|EMSCRIPTEN|QNX"
     r"|MSVC\w*|CMAKE_\w+|PROJECT_\w+|ARG\w*|\w+_FOUND|\w+_VERSION\w*"
@@ -64,11 +66,26 @@ def _functions_with_flags(source: Source) -> set[str]:
     return {b.head.arguments[0].text.lower() for b in blocks if b.name in ("function", "macro") and b.head.arguments}
 
 
+def with_project_name(evaluation: Evaluation, directory: Directory, text: str) -> str:
+    """Projects often name their switches like `${PROJECT_NAME}_PROFILE`."""
+    return _PROJECT_NAME.sub(lambda match: evaluation.final(directory, match[1]), text)
+
+
 def _flips(evaluation: Evaluation, skip: SkippedBranch) -> Iterator[Define]:
     """The ways to change the tests that kept a branch from running."""
     for branch in skip.block.branches[: skip.branch + 1]:
-        for name, value in _tested_by(branch.head):
+        for written, value in _tested_by(branch.head):
+            name = with_project_name(evaluation, skip.directory, written)
             yield from _flip(evaluation, name, branch.head, value)
+            for original in _copied_into(name, branch.head) if value else ():
+                yield from _flip(evaluation, original, branch.head, value)
+
+
+def _copied_into(name: str, test: Command) -> list[str]:
+    """The variables that a file copies into this one before a test, in another letter case or as they are."""
+    converted = rf'(?i:string)\s*\(\s*(?:TOUPPER|TOLOWER|STRIP)\s+"?\$\{{(\w+)\}}"?\s+{re.escape(name)}\s*\)'
+    copied = rf'(?i:set)\s*\(\s*{re.escape(name)}\s+"?\$\{{(\w+)\}}"?\s*\)'
+    return [match[1] or match[2] for match in re.finditer(f"{converted}|{copied}", test.source.text[: test.start])]
 
 
 def _tested_by(head: Command) -> Iterator[tuple[str, str]]:
@@ -78,12 +95,21 @@ def _tested_by(head: Command) -> Iterator[tuple[str, str]]:
         before, after = texts[at - 1] if at else "", texts[at + 1 : at + 3]
         match = _NAME.fullmatch(text)
         name = (match[1] or match[2]) if match else ""
+        if name and before == "IN_LIST" and (item := _literal_item(head, at - 2)):
+            yield name, item
         if not name or name in BINARY or name in UNARY or before in BINARY or before in UNARY - {"DEFINED"}:
             continue
         if after[:1] in (["STREQUAL"], ["MATCHES"], ["EQUAL"]) and re.fullmatch(r"\w+", after[-1]):
             yield name, after[-1]
         elif not after or after[0] not in BINARY:
             yield name, ""
+
+
+def _literal_item(head: Command, at: int) -> str:
+    """What `IN_LIST` looks for, if it is no variable."""
+    argument = head.arguments[at]
+    is_literal = argument.quoted or argument.text.islower() or argument.text == "CUDA"
+    return argument.text if is_literal and re.fullmatch(r"\w+", argument.text) else ""
 
 
 def _flip(evaluation: Evaluation, name: str, where: Command, wanted: str = "") -> Iterator[Define]:
@@ -132,7 +158,8 @@ def all_switches(evaluation: Evaluation, known: Container[str] = ()) -> list[Def
     tests = {(name, ""): NO_COMMAND for name, (kind, _) in evaluation.declared.items() if kind == "BOOL"}
     for source in evaluation.sources.values():
         tests |= source.derived(_tests_in)
-    new = [(name, value, command) for (name, value), command in tests.items() if name not in known]
+    each = ((with_project_name(evaluation, evaluation.root, name), value, at) for (name, value), at in tests.items())
+    new = [(name, value, command) for name, value, command in each if name not in known]
     return list(dict.fromkeys(flip for name, value, command in new for flip in _flip(evaluation, name, command, value)))
 
 
@@ -164,10 +191,11 @@ def _paths_and_names(evaluation: Evaluation, skip: SkippedBranch) -> Iterator[De
 
 
 def _choices_of_cuda(evaluation: Evaluation) -> Iterator[Define]:
-    """For a string such as GPU_BACKEND, whose declaration lists CUDA among its values."""
+    """For a string such as GPU_BACKEND, whose declaration lists CUDA among its values; or one that names a language."""
     given = dict(evaluation.variant.defines)
     strings = {name for name, (kind, _) in evaluation.declared.items() if kind == "STRING" and name not in given}
     for source in evaluation.sources.values() if strings else ():
+        yield from ((name, "CUDA") for name in _NAMES_A_LANGUAGE.findall(source.text) if name in strings)
         for command in parse(source).commands:
             if command.name not in ("if", "elseif", "message") and (word := _CUDA_AS_A_WORD.search(command.inner_text)):
                 for argument in command.arguments[:2]:

@@ -57,7 +57,9 @@ class CMakeTrace(FlagTrace):
         write, evaluation = self.stores[0]
         site = write.site
         heads = [block.head for command in (site.command, *site.callers) for block in command.enclosing()]
-        for name in re.findall(r"\w+", " ".join(command.inner_text for command in (*heads, site.command))):
+        names = re.findall(r"\w+", " ".join(head.inner_text for head in heads))
+        names += re.findall(r"\$\{(\w+)\}", site.command.inner_text)  # outside a condition, a bare name is only text
+        for name in names:
             kind, default = evaluation.declared.get(name, ("", ""))
             if kind == "BOOL":
                 return name, default

@@ -1,5 +1,6 @@
 """Chooses the variants and configurations of a project that are worth judging."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -15,11 +16,12 @@ from culens.systems.cmake.evaluation import Evaluation
 from culens.systems.cmake.presets import presets
 from culens.systems.cmake.switch_values import with_fitting_values
 from culens.systems.cmake.switches import configs_guarding_flags, cuda_switches, flag_switches
-from culens.systems.cmake.syntax import Command
+from culens.systems.cmake.syntax import Command, parse
 from culens.systems.cmake.uncertain import is_certain
 from culens.text.pattern import lazy
 from culens.text.source import Source
 from culens.text.spelling import listing, near_miss
+from culens.toolchain.launchers import is_nvcc_wrapper
 from culens.toolchain.words import has_watched
 
 _CONFIG_VARIABLE = lazy(r"(?:CMAKE_(?:CUDA|CXX|C)|CUDA_NVCC)_FLAGS_([A-Z][A-Z0-9]*)")
@@ -149,18 +151,34 @@ def _presets_by_bearing(snapshot: Snapshot, root: str) -> tuple[list[Variant], l
         settings = (*variant.defines, *variant.environment)
         if variant.multi_config or any(name in switches or has_watched(value) for name, value in settings):
             with_flags.append(variant._replace(toolkit=toolkit))
-        elif any(name.startswith(_SETS_UP_CUDA) for name, _ in settings) or (is_off and _names_cuda(variant)):
+        elif any(name.startswith(_SETS_UP_CUDA) for name, _ in settings) or _turns_cuda_on(variant, is_off):
             plain.append(variant._replace(toolkit=toolkit))
     return with_flags, plain
 
 
 def _has_cuda_presets(snapshot: Snapshot, root: str) -> bool:
     """A preset may be all that turns CUDA on."""
-    return any(_names_cuda(variant) for variant in presets(snapshot, root).usable)
+    usable = presets(snapshot, root).usable
+    return any(
+        _turns_cuda_on(preset, is_off=True) or _has_a_cuda_toolchain(snapshot, root, preset) for preset in usable
+    )
 
 
-def _names_cuda(preset: Variant) -> bool:
-    return any(heuristics.sounds_like_cuda(f"{name}={value}") for name, value in preset.defines)
+def _turns_cuda_on(preset: Variant, is_off: bool) -> bool:
+    """Where CUDA is on already, a wrapper around nvcc still brings the C++ sources under it."""
+    compiler = dict(preset.defines).get("CMAKE_CXX_COMPILER") or dict(preset.environment).get("CXX", "")
+    if is_nvcc_wrapper(compiler):
+        return True
+    settings = (*preset.defines, *preset.environment)
+    return is_off and any(heuristics.sounds_like_cuda(f"{name}={value}") for name, value in settings if name != "PATH")
+
+
+def _has_a_cuda_toolchain(snapshot: Snapshot, root: str, preset: Variant) -> bool:
+    path = dict(preset.defines).get("CMAKE_TOOLCHAIN_FILE")
+    source = snapshot.files.read(os.path.normpath(os.path.join(root, path))) if path else None
+    return source is not None and any(
+        heuristics.sounds_like_cuda(command.inner_text) for command in parse(source).commands
+    )
 
 
 class Budget:

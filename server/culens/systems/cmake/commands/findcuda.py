@@ -4,6 +4,7 @@ import os
 from functools import partial
 
 from culens.model.compile import STANDARD_CONFIGS
+from culens.systems.cmake.commands import select_architectures
 from culens.systems.cmake.commands.keywords import sections
 from culens.systems.cmake.commands.targets import LIBRARY_KINDS, MODIFIERS, add_target
 from culens.systems.cmake.conditions import is_true
@@ -93,12 +94,6 @@ def _link_objects(run: Interpreter, arguments: list[str]) -> None:
     run.hand_over(arguments)
 
 
-def _select_architectures(run: Interpreter, arguments: list[str]) -> None:
-    at_least(1, arguments)
-    for suffix in ("", "_readable"):
-        run.set(arguments[0] + suffix, run.uncertainty.harmless())
-
-
 COMMANDS: dict[str, Handler | None] = {
     "cuda_add_library": partial(_add, executable=False),
     "cuda_add_executable": partial(_add, executable=True),
@@ -111,7 +106,6 @@ COMMANDS: dict[str, Handler | None] = {
     "cuda_compute_separable_compilation_object_file_name": partial(_name_a_file, at=0),
     "cuda_compute_build_path": partial(_name_a_file, at=1),
     "cuda_link_separable_compilation_objects": _link_objects,
-    "cuda_select_nvcc_arch_flags": _select_architectures,
-    "cuda_detect_installed_gpus": _select_architectures,
+    **select_architectures.COMMANDS,
     **dict.fromkeys(_NO_BEARING),
 }

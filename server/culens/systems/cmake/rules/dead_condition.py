@@ -6,7 +6,7 @@ It names a near-miss of an option, a configuration, a language (`cuda`) or a com
 Or it tests `CMAKE_BUILD_TYPE`, while a preset or build tree uses a multi-config generator, which never sets it.
 
 Or it tests a switch that nothing declares or sets, while the project declares another for the same flag and never
-tests that one: the switch's name or its help text has to say so.
+tests that one: the switch's name or its help text has to say so, and no dependency may be meant to read it.
 
 A switch that is simply undeclared is no fault: `-D` can set it. Neither is a build type that the project really uses:
 in its CMake text, in a script at its top, or in a `-D` or a command in its README or other build instructions.
@@ -16,7 +16,7 @@ add_library(kernels kernel.cu)
 target_compile_options(kernels PRIVATE $<$<COMPILE_LANGUAGE:cuda>:-lineinfo>)
 ```
 
-The fix corrects the name.
+The fix corrects the name. For a switch it is unsafe, since `-D` with the old name then stops working.
 
 ```cmake
 add_library(kernels kernel.cu)
@@ -39,7 +39,7 @@ from culens.systems.cmake.compiles import CMakeBuild
 from culens.systems.cmake.evaluated import EvaluatedProject, evaluated_projects
 from culens.systems.cmake.evaluation import SkippedBranch, Write
 from culens.systems.cmake.rules import idle_switches, typos
-from culens.systems.cmake.switches import flags_in
+from culens.systems.cmake.switches import flags_in, with_project_name
 from culens.systems.cmake.syntax import Command
 from culens.systems.cmake.traces import CMakeTrace
 from culens.text.pattern import lazy
@@ -87,7 +87,7 @@ def _finding(project: EvaluatedProject, command: Command, typo: typos.Typo, word
     change = Respell(
         title=f"Write {typo.meant}",
         compiles=list(project.compiles()),
-        retires=typo.written,
+        retires=typo.switch,
         word=span,
         spelling=typo.meant,
     )
@@ -124,17 +124,41 @@ def _expression_before(word: Span, write: Write) -> str:
 
 def _in_if(project: EvaluatedProject, head: Command, skipped: SkippedBranch, words: list[Span]) -> Iterator[Finding]:
     stores = [store for word in words for store in project.trace_of(word).stores]
-    texts = [re.sub(r"^\$\{(\w+)\}$", r"\1", argument.text) for argument in head.arguments]
-    if any(store.evaluation.variant.asked_for for store in stores) or "OR" in texts or "NOT" in texts:
+    if any(store.evaluation.variant.asked_for for store in stores):
         return
+    texts = _required_by(head)
     found = [
-        _in_switch(project, text, words[0])
+        _in_switch_as_written(project, skipped, text, words[0])
         for before, text in itertools.pairwise(["", *texts])
-        if text.isidentifier() and before not in ("STREQUAL", "MATCHES")
+        if before not in ("STREQUAL", "MATCHES")
     ]
     found += [typos.in_comparison(project, *three) for three in zip(texts, texts[1:], texts[2:], strict=False)]
     if typo := next(filter(None, found), None):
         yield from _finding(project, head, typo, words[0])
+
+
+def _required_by(head: Command) -> list[str]:
+    """The words of the tests that must all hold, less the negated ones. Empty where a test need not hold."""
+    texts = [re.sub(r"^\$\{(\w+)\}$", r"\1", argument.text) for argument in head.arguments]
+    if "OR" in texts or ("NOT", "(") in itertools.pairwise(texts):
+        return []
+    required, is_negated = [], False
+    for text in texts:
+        if text in ("AND", "NOT"):
+            is_negated = text == "NOT"
+        if not is_negated:
+            required.append(text)
+    return required
+
+
+def _in_switch_as_written(
+    project: EvaluatedProject, skipped: SkippedBranch, text: str, word: Span
+) -> typos.Typo | None:
+    name = with_project_name(project.first, skipped.directory, text)
+    if not name.isidentifier() or (name != text and not typos.is_never_set(project, text)):
+        return None
+    typo = _in_switch(project, name, word)
+    return typo._replace(written=text) if typo else None
 
 
 def _under_multi_config(project: EvaluatedProject, build: CMakeBuild) -> Iterator[Finding]:

@@ -1,7 +1,5 @@
 """Pairs a switch that is tested and never declared with one that is declared and never tested."""
 
-import re
-
 from culens.model import heuristics
 from culens.systems.cmake.evaluated import EvaluatedProject
 from culens.systems.cmake.rules import text_search
@@ -12,10 +10,7 @@ from culens.text.pattern import lazy
 from culens.text.source import Source
 from culens.toolchain.options import DEVICE_DEBUG
 
-_FILLERS = frozenset({"enable", "enabled", "en", "with", "use", "build", "cuda", "gpu", "nvcc", "opt", "option"})
-_ON_THE_DEVICE = lazy(r"\b(?:cuda|gpu|device|kernels?|nvcc|nsight|ncu|nvprof)\b")
-_LINES = lazy(r"line ?(?:info|number|table)|(?:source|src) lines?\b")
-_SOMETHING_ELSE = lazy(r"\b(?:log|print|output|message|verbos|assert|check|trac|nvtx|timer|sync|host|cmake)")
+_BRINGS_IN_CODE = r"(?i)\b(?:find_package|fetchcontent_\w+|cpm\w+|add_subdirectory)\b"
 _BOOLEAN_ENTRY = lazy(r"\bCACHE\s+BOOL\b")
 _DECLARES = ("option", "cmake_dependent_option")
 
@@ -32,9 +27,10 @@ def declared_instead(project: EvaluatedProject, tested: str, flag: str) -> Typo 
     meant = [name for name in alike if name in first.declared and not text_search.is_read(project, name)]
     if len(meant) != 1 or not is_never_set(project, tested) or text_search.is_passed_by_the_user(project, tested):
         return None
-    if not _is_for(_words(tested), flag) and not _is_a_switch(project, tested):
+    if not heuristics.is_named_for(tested, flag in DEVICE_DEBUG) and not _is_a_switch(project, tested):
         return None
-    return Typo(tested, meant[0], f"nothing sets {tested}, and nothing tests the switch that is declared, {meant[0]}")
+    reason = f"nothing sets {tested}, and nothing tests the switch that is declared, {meant[0]}"
+    return Typo(tested, meant[0], reason, tested)
 
 
 def _is_a_switch(project: EvaluatedProject, name: str) -> bool:
@@ -56,36 +52,16 @@ def _declarations(source: Source) -> tuple[Command, ...]:
 def _is_the_same_switch(project: EvaluatedProject, declaration: Command, tested: str, flag: str) -> bool:
     name = declaration.arguments[0].text
     help_text = declaration.arguments[-1 if declaration.name == "set" else min(1, len(declaration.arguments) - 1)].text
-    if re.search(rf"(?<![\w-]){re.escape(flag)}(?![\w-])", help_text):
-        return True
-    fillers = _FILLERS.union(_words(project.first.cache.get("CMAKE_PROJECT_NAME", "")).split())
-    declared_words, tested_words = (set(_words(each).split()) - fillers for each in (name, tested))
-    has_its_words = bool(declared_words) and declared_words == tested_words
-    has_its_purpose = _describes(f"{_words(name)} {_words(help_text)}", tested, flag)
-    return (has_its_words or has_its_purpose) and not _may_be_a_dependencys(project, name)
-
-
-def _describes(words: str, tested: str, flag: str) -> bool:
-    """A bare "debug" or "profile" is enough only if the tested name says the same."""
-    if not _is_for(words, flag) or _SOMETHING_ELSE.search(words):
+    own_name = project.first.cache.get("CMAKE_PROJECT_NAME", "")
+    is_alike = heuristics.is_the_same_switch(name, help_text, tested, own_name, flag in DEVICE_DEBUG)
+    if not is_alike and not heuristics.help_names_flag(help_text, flag):
         return False
-    return bool(_LINES.search(words) or _ON_THE_DEVICE.search(words)) or _is_for(_words(tested), flag)
+    return heuristics.is_named_after(name, own_name) or not _may_be_a_dependencys(project, name)
 
 
 def _may_be_a_dependencys(project: EvaluatedProject, name: str) -> bool:
-    """Whether it starts with the name of something that the project finds or fetches."""
-    prefix = name.partition("_")[0].lower()
-    commands = text_search.commands_matching(
-        project, r"(?i)\b(?:find_package|fetchcontent_\w+|cpm\w+|add_subdirectory)\b"
-    )
-    return prefix not in _FILLERS and any(prefix in _words(command.inner_text).split() for command in commands)
-
-
-def _is_for(words: str, flag: str) -> bool:
-    if flag in DEVICE_DEBUG:
-        return heuristics.asks_for_debugging(words)
-    return "profil" in words or _LINES.search(words) is not None
-
-
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"[a-z0-9]+", text.lower()))
+    """Whether outside code runs that could test it, or it is named after something that the project brings in."""
+    if any(evaluation.last_foreign_step >= 0 for evaluation in project.evaluations):
+        return True
+    commands = text_search.commands_matching(project, _BRINGS_IN_CODE)
+    return any(heuristics.is_named_after(name, command.inner_text) for command in commands)

@@ -13,7 +13,8 @@ CMake says nothing about any of these:
 - a source property set from another directory than the target's, or on a file that no target compiles.
 
 It stays silent if the flag reaches a compile in any variant, if any file of the project could read the variable,
-or if code that is not followed runs afterwards.
+or if code that is not followed runs afterwards. Other tools have a `-G` too, so in a variable of the project's own it
+counts only beside `-g` or another of nvcc's options, or under a name that speaks of CUDA or debugging.
 
 ```cmake
 list(APPEND CUDA_NVCC_FLAGS -lineinfo)
@@ -149,7 +150,7 @@ def _reason_for_variable(project: EvaluatedProject, trace: CMakeTrace, meant_for
     """Empty unless it is certain that nothing reads the variable."""
     store = trace.last_store()
     reason = unread.why_unread(project, store, meant_for)
-    if not reason and unread.is_left_in_own_variables(project, trace):
+    if not reason and not unread.may_be_for_another_tool(trace) and unread.is_left_in_own_variables(project, trace):
         return f"nothing reads the variable {store.write.name}"
     return reason
 

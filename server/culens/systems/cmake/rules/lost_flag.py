@@ -3,8 +3,9 @@
 Level: warning.
 
 It was overwritten; it was set inside a function, a block or a subdirectory; it was set after the target or the
-subdirectory that needed it; or the cache entry already existed. When the project discards a flag that came from
-the command line, the cache or a preset, the finding stands at the line that discards it.
+subdirectory that needed it, or in a variable that had been read by then; or the cache entry already existed. When the
+project discards a flag that came from the command line, the cache or a preset, the finding stands at the line that
+discards it.
 
 `CMAKE_CUDA_FLAGS` counts as it is at the end of a directory, while FindCUDA reads its variables when a target is
 declared. A flag that `list()` or `string()` takes out was removed on purpose, and is no fault.
@@ -42,7 +43,7 @@ from culens.systems.cmake.channels import OPTIONS, Kind
 from culens.systems.cmake.compiles import CMakeCompile
 from culens.systems.cmake.evaluated import EvaluatedProject, evaluated_projects
 from culens.systems.cmake.evaluation import Place, Write
-from culens.systems.cmake.rules import text_search
+from culens.systems.cmake.rules import early_reads, text_search
 from culens.systems.cmake.syntax import Command, command_of, is_cmake
 from culens.systems.cmake.traces import CMakeTrace, TracedWrite, config_guarding
 from culens.text.pattern import lazy
@@ -109,8 +110,10 @@ def _loss(project: EvaluatedProject, trace: CMakeTrace) -> Loss | None:
         return None
     store = trace.last_store()
     write, readers = store.write, _readers(project, trace, store.write)
-    if not readers or write.place in (Place.TARGET, Place.SOURCE):
+    if write.place in (Place.TARGET, Place.SOURCE):
         return None
+    if not readers:
+        return _read_too_early(project, trace, write)
     if write.place is Place.KEPT_CACHE or write.name.endswith("_INIT"):
         return _shadowed(trace, store, _in_scope(readers, write))
     return _out_of_scope(trace, store, readers) or _too_late(project, trace, store, _in_scope(readers, write))
@@ -179,6 +182,16 @@ def _out_of_scope(trace: CMakeTrace, store: TracedWrite, readers: list[CMakeComp
     else:
         return None
     return Loss(reason, OutliveScope(title="Hand it to the parent scope", compiles=meant_for, trace=trace, last=last))
+
+
+def _read_too_early(project: EvaluatedProject, trace: CMakeTrace, write: Write) -> Loss | None:
+    found = early_reads.early_read(project, trace)
+    if found is None:
+        return None
+    reader, compiles = found
+    reason = f"{reader.name}() at {project.snapshot.place(reader.span)} has already read {write.name}"
+    title = f"Move {trace.word.text} above {reader.name}()"
+    return Loss(reason, ComeInTime(title=title, compiles=compiles, trace=trace, taker=reader), reader)
 
 
 def _too_late(

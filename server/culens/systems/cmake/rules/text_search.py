@@ -62,7 +62,7 @@ def is_read(project: EvaluatedProject, name: str, apart_from: Container[Command]
 def _leads_nowhere(command: Command, name: str) -> bool:
     """A message, an assignment to the variable, or a test that only chooses between those."""
     if command.name not in ("if", "elseif"):
-        return command.name in (*_ONLY_TALKS, *_CLOSES_A_BRANCH) or _assigned_by(command) == name
+        return command.name in (*_ONLY_TALKS, *_CLOSES_A_BRANCH) or assigned_by(command) == name
     tree = parse(command.source)
     following = tree.between(command.end, len(command.source.text))
     block = following[0].block if following else None
@@ -72,7 +72,7 @@ def _leads_nowhere(command: Command, name: str) -> bool:
     return all(_leads_nowhere(other, name) and "_ERROR" not in other.inner_text for other in rest)
 
 
-def _assigned_by(command: Command) -> str:
+def assigned_by(command: Command) -> str:
     texts = [argument.text for argument in command.arguments[:2]]
     if command.name in ("set", "unset", "option", "cmake_dependent_option") and texts:
         return texts[0]

@@ -15,6 +15,8 @@ class Typo(NamedTuple):
     meant: str
     reason: str
     """Why the condition cannot hold as it is written."""
+    switch: str = ""
+    """The switch that is tested by mistake, if it is one."""
 
 
 def in_expression(project: EvaluatedProject, kind: str, names: list[str]) -> Typo | None:
@@ -49,12 +51,12 @@ def in_option(project: EvaluatedProject, name: str) -> Typo | None:
     if meant is None or re.sub(r"\D", "", meant) != re.sub(r"\D", "", name) or not is_never_set(project, name):
         return None
     if meant not in options:
-        return Typo(name, meant, f"nothing sets {name}; the variable is called {meant}")
+        return Typo(name, meant, f"nothing sets {name}; the variable is called {meant}", name)
     # An option that is tested under its own name too is another switch, unless only punctuation differs.
     is_tested = any(command.name in ("if", "elseif") for command in text_search.commands_naming(project, meant))
     if is_tested and squashed(meant) != squashed(name):
         return None
-    return Typo(name, meant, f"nothing sets {name}; the option is called {meant}")
+    return Typo(name, meant, f"nothing sets {name}; the option is called {meant}", name)
 
 
 def is_never_set(project: EvaluatedProject, name: str) -> bool:

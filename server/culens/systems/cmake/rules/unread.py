@@ -2,25 +2,29 @@
 
 import os
 import re
+from collections.abc import Sequence
 
 from culens.model import heuristics
 from culens.systems.cmake.channels import Kind
 from culens.systems.cmake.compiles import CMakeCompile
 from culens.systems.cmake.evaluated import EvaluatedProject
-from culens.systems.cmake.evaluation import Place
+from culens.systems.cmake.evaluation import Place, Write
 from culens.systems.cmake.rules import text_search
-from culens.systems.cmake.syntax import command_of
+from culens.systems.cmake.syntax import Command, command_of
 from culens.systems.cmake.traces import CMakeTrace, TracedWrite
 from culens.systems.cmake.uncertain import readable
 from culens.text.pattern import lazy
 from culens.text.spelling import near_miss
 from culens.toolchain.arguments import UNKNOWN_MARK, parse_arguments
+from culens.toolchain.options import fails_on_host
+from culens.toolchain.words import has_watched, watched_in
 
 _FLAGS_NAME = lazy(r"(?i)(?=.*(?:CUDA|NVCC))(?:CMAKE|CUDA|NVCC)_?\w*(?:FLAG|OPTION|OPTS)\w*")
 _HOST_VARIABLE = lazy(r"CMAKE_(?:C|CXX|EXE_LINKER|SHARED_LINKER)_FLAGS\w*")
 _REAL_NAMES = ("CMAKE_CUDA_FLAGS", "CUDA_NVCC_FLAGS", "CMAKE_CUDA_FLAGS_DEBUG", "CUDA_NVCC_FLAGS_DEBUG")
 _FINDCUDA_COMMAND = r"(?i)\bcuda_(?:add_[le]|compile|wrap)"
 _ENABLES_CUDA = r"(?i)\b(?:enable_language|project)\s*\([^)]*\sCUDA\b|enable_language\s*\(CUDA"
+_GIVES_FLAGS = lazy(r"(?i)compile_(?:options|flags)|cuda|nvcc")
 _READ_BY_MODULES = ("CMAKE_", "CPACK_", "CTEST_", "SWIG_", "DOXYGEN_")
 _FOR_OTHER_PROJECTS = lazy(r"Find\w+\.cmake|.*(?:Config|-config)\.cmake")
 
@@ -43,11 +47,32 @@ def why_unread(project: EvaluatedProject, store: TracedWrite, meant_for: list[CM
             return ""
         return f"FindCUDA's targets do not read {name}" if any(c.kind is Kind.FINDCUDA for c in meant_for) else ""
     if _HOST_VARIABLE.fullmatch(name):
+        if evaluation.nvcc_scripts:
+            return ""
         return f"{name} is for the host {'linker' if 'LINKER' in name else 'compiler'}"
     if _FLAGS_NAME.fullmatch(name) or near_miss(name, _REAL_NAMES):
         return f"nothing reads a variable called {name}"
     typo = _misspelt_read(project, name) if write.place is Place.VARIABLE else ""
-    return f"nothing reads {name}, while ${{{typo}}} is read and never set" if typo else ""
+    if not typo or (_may_be_another_tools(write) and not _is_read_for_compiles(project, typo)):
+        return ""
+    return f"nothing reads {name}, while ${{{typo}}} is read and never set"
+
+
+def _may_be_another_tools(write: Write) -> bool:
+    """Whether a value's only debug flag is -G, and neither its neighbours nor any name around it points to nvcc."""
+    if not has_watched(write.new) or any(word.text != "-G" for word in watched_in(write.new)):
+        return False
+    words = set(re.split(r"[\s;=:>]+", readable(write.new))) - {"-G"}
+    if "-g" in words or any(map(fails_on_host, words)):
+        return False
+    heads = [block.head.inner_text for block in write.site.command.enclosing()]
+    names = re.findall(r"\w+", " ".join([write.name, *heads, readable(write.new)]))
+    return not any(map(heuristics.may_be_for_kernels, names))
+
+
+def _is_read_for_compiles(project: EvaluatedProject, name: str) -> bool:
+    commands = text_search.commands_naming(project, name)
+    return any(_GIVES_FLAGS.search(command.span.text) for command in commands)
 
 
 def _misspelt_read(project: EvaluatedProject, name: str) -> str:
@@ -84,14 +109,20 @@ def _program_words(arguments: str) -> list[str]:
     return re.sub(r"\$\{\w+_DIR\}|\b\w+_(?:VARIABLE|DIRECTORY)\s+\S+", " ", arguments).split()
 
 
-def is_left_in_own_variables(project: EvaluatedProject, trace: CMakeTrace) -> bool:
+def may_be_for_another_tool(trace: CMakeTrace) -> bool:
+    """Linkers, `ls` and CMake itself have a -G too."""
+    return all(_may_be_another_tools(write) for write, _ in trace.stores)
+
+
+def is_left_in_own_variables(project: EvaluatedProject, trace: CMakeTrace, apart_from: Sequence[Command] = ()) -> bool:
     """Whether a flag only ever goes into variables of the project's own, from which nothing could take it on."""
     carriers = {write.site.command for write in trace.writes()}
     if command_of(trace.word) not in carriers or not all(_is_private(project, store) for store in trace.stores):
         return False
     names = {write.name for write, _ in trace.stores}
     return not any(
-        text_search.is_read(project, name, apart_from=carriers) or text_search.may_be_computed(project, name)
+        text_search.is_read(project, name, apart_from={*carriers, *apart_from})
+        or text_search.may_be_computed(project, name)
         for name in names
     )
 

@@ -103,7 +103,7 @@ def _left_without(build: CMakeBuild, write: Write, names: list[str]) -> list[CMa
             return []
         if set(names) <= set(built or [default_architecture(line.meaning.toolkit)]):
             return []
-        if write.name in _LISTS and not _has_no_choice(compile):
+        if write.name in _LISTS and "CUDA" in build.evaluation.languages and not _has_no_choice(compile):
             return []  # beside FindCUDA's flags, it is often there only to satisfy CMake
     return compiles
 
