@@ -7,7 +7,7 @@ give something else, and culens must not blame the project for a value of its ow
 import re
 from collections.abc import Iterable, Iterator
 
-from culens.model.variant import SOME_VALUE, Define
+from culens.model.variant import SOME_PATH, SOME_VALUE, Define
 from culens.queries.snapshot import Snapshot
 from culens.systems.cmake.evaluation import Evaluation
 from culens.systems.cmake.own_files import cmake_files
@@ -21,26 +21,44 @@ _TAKES_NAMES = ("list", "foreach", "separate_arguments")
 _COMPARED_AS_A_NUMBER = lazy(r'(\w+)\}?"?\s+(?:VERSION_)?(?:LESS|GREATER|EQUAL)')
 _ONLY_A_TRUTH = lazy(r"\$<BOOL:\$\{\w+\}>|\b(?:-?D)?([A-Z]\w*_\w+)(?::BOOL)?=\$\{\1\}")
 """A test in a generator expression, or a switch that is handed on under its own name."""
+_AS_AN_ARCHITECTURE = lazy(r"""(?:\b(?:sm|compute)_|-arch(?:itecture)?[=\s]+|CUDA_ARCHITECTURES\s+"?)\$\{(\w+)\}""")
+_NEVER_MADE_UP = lazy(rf"OFF|{SOME_PATH}|native|all|.*\d\d.*")
+"""Off, unknown already, or an architecture that the project names."""
 
 
 def with_fitting_values(snapshot: Snapshot, evaluation: Evaluation, switches: Iterable[Define]) -> list[Define]:
-    """The same switches, with `SOME_VALUE` where `ON` would be made up."""
+    """The same switches, with `SOME_VALUE` where a value would be made up."""
     found = []
     for name, value in dict.fromkeys(switches):
-        kind, _ = evaluation.declared.get(name, ("", ""))
-        is_made_up = value == "ON" and kind != "BOOL" and _is_used_as_text(snapshot, evaluation, name)
-        found.append((name, SOME_VALUE if is_made_up else value))
+        found.append((name, SOME_VALUE if _is_made_up(snapshot, evaluation, name, value) else value))
     return list(dict.fromkeys(found))
 
 
-def _is_used_as_text(snapshot: Snapshot, evaluation: Evaluation, name: str) -> bool:
-    """The use may lie in a file that only runs once the variable is on."""
-    others = map(snapshot.files.read, cmake_files(snapshot, evaluation.root.source_dir))
-    sources = (*evaluation.sources.values(), *filter(None, others))
-    if any(name in source.text and name in source.derived(_used_as_text) for source in sources):
+def _is_made_up(snapshot: Snapshot, evaluation: Evaluation, name: str, value: str) -> bool:
+    if _NEVER_MADE_UP.fullmatch(value):
+        return False
+    # Even an option() may be meant to hold an architecture, and a word from MATCHES or a help text is none.
+    if any(name in source.derived(_used_as_architectures) for source in evaluation.sources.values()):
         return True
-    # A name that is declared and written nowhere is put together, as ${PROJECT_NAME}_ARCH is, and so are its uses.
-    return name in evaluation.declared and not any(name in source.text for source in sources)
+    kind, _ = evaluation.declared.get(name, ("", ""))
+    if kind == "BOOL":
+        return False
+    sources = _sources_naming(snapshot, evaluation, name)
+    if value != "ON":
+        return any(name in source.derived(_used_as_architectures) for source in sources)
+    if not sources:  # its name is put together, as ${PROJECT_NAME}_ARCH is, and so are its uses
+        return name in evaluation.declared
+    return any(name in source.derived(_used_as_text) for source in sources)
+
+
+def _sources_naming(snapshot: Snapshot, evaluation: Evaluation, name: str) -> list[Source]:
+    """A use may lie in a file that only runs once the variable is on."""
+    others = map(snapshot.files.read, cmake_files(snapshot, evaluation.root.source_dir))
+    return [source for source in (*evaluation.sources.values(), *others) if source and name in source.text]
+
+
+def _used_as_architectures(source: Source) -> frozenset[str]:
+    return frozenset(_AS_AN_ARCHITECTURE.findall(source.text))
 
 
 def _used_as_text(source: Source) -> frozenset[str]:
