@@ -11,6 +11,7 @@ settings.load_profile("quick")
 def pytest_addoption(parser):
     parser.addoption("--build-every-fix", action="store_true", help="build all fixed projects, not one a rule")
     parser.addoption("--planted", default="24", help="how many projects with a fault to generate, or FIRST-LAST")
+    parser.addoption("--programs", type=int, default=3, help="how many programs to generate and ask for verdicts")
     parser.addoption("--damaged", type=int, default=20, help="how many times to damage each tree for the gate")
 
 

@@ -11,7 +11,7 @@ _NUMBER_SUFFIX = lazy(r"\b(\d+)[ul]+\b")
 _LEADING_CONST = lazy(r"(?<=[(<,])\s*const\s+")
 _LAMBDA = lazy(r"\[lambda\((.*?)\) \(instance (\d+)\)\]")
 _POINTER = lazy(r"(?<=[\w>] )\*+|(?<=\*const )\*+")
-_TEMPLATE_PARAMETER = lazy(r"\bT\d+\b")
+_TEMPLATE_PARAMETER = lazy(r"\bT\d+(?=const|\b)")
 
 
 def without_types_of_values(text: str) -> str:

@@ -20,10 +20,9 @@ from culens.workspace.matching import with_kernels_of
 
 def kernels(options: Namespace, console: Console) -> int:
     files = Files.on_disk()
-    sources = [
-        located(files, name) for name in options.paths if is_code(name) and not files.is_folder(os.path.abspath(name))
-    ]
-    snapshot = open_snapshot(options, paths=_places(files, sources) if len(sources) == len(options.paths) > 0 else ())
+    named = [os.path.abspath(name) for name in options.paths]
+    sources = [located(files, path) for path in named if is_code(path) and not files.is_folder(path)]
+    snapshot = open_snapshot(options, paths=_places(files, sources) if sources and sources == named else ())
     problems = read_binaries(snapshot).problems
     binaries, names = asked_binaries(snapshot), NameFilter(options.name, options.exclude_name)
     if sources:

@@ -30,11 +30,8 @@ _NO_BINARY = "not an executable, library, object, archive, wheel, cubin, fatbin 
 def open_snapshot(options: Namespace, lists_every_flag: bool = False, paths: Sequence[str] = ()) -> Snapshot:
     """`paths` are looked at instead of those in the options."""
     files = Files.on_disk()
-    paths = tuple(
-        dict.fromkeys(
-            located(files, name, options.kernels and not is_code(name)) for name in paths or options.paths or ["."]
-        )
-    )
+    names = paths or options.paths or ["."]
+    paths = tuple(dict.fromkeys(located(files, name, options.kernels and not is_code(name)) for name in names))
     given = _given(files, options, paths)
     settings = given.settings
     bar = ProgressBar()

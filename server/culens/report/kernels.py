@@ -130,13 +130,13 @@ def _source_of(snapshot: Snapshot, binary: Binary, copy: Copy) -> tuple[str, int
 
 def _listing(snapshot: Snapshot, binary: Binary, asked: Asked, style: Style, width: int) -> Iterator[str]:
     found: dict[tuple[str, Device, int, str, tuple[str, ...]], set[str]] = {}
-    resources = _resources(binary, asked)
+    resources, columns = _resources(binary, asked), _RESOURCES if asked.with_resources else ()
     for copy in (copy for image in binary.images for copy in asked.names.copies(image)):
         source, line = _source_of(snapshot, binary, copy)
         used = resources.get(id(copy.image), {}).get(copy.symbol)
-        numbers = tuple(f"{getattr(used, key):,}" for key in _RESOURCES) if used else ()
+        numbers = tuple(f"{getattr(used, key):,}" if used else "" for key in columns)
         found.setdefault((source, copy.device, line, copy.symbol, numbers), set()).add(copy.image.arch)
-    headings = ("kernel", "at", "line info", "architectures", *(_RESOURCES if asked.with_resources else ()))
+    headings = ("kernel", "at", "line info", "architectures", *columns)
     room = width - _OTHER_COLUMNS_WIDTH - (_RESOURCES_WIDTH if asked.with_resources else 0)
     rows: list[Sequence[Cell]] = []
     previous = None

@@ -22,13 +22,17 @@ _Found = tuple[Match, Doubts]
 
 
 def holders_of(snapshot: Snapshot, function: Function) -> list[Match]:
-    """In all builds. A line table settles it for the code that has one; for the rest, calls are followed."""
+    """In all builds. Line tables show most of them. But there are none without line info, and a small function may
+    leave no row, so calls are followed too.
+    """
     path, binaries = function.extent.path, built(snapshot).binaries
     as_built = {binary for binary in binaries if is_as_built(snapshot, binary, path)}
     found = list(_by_line_table(snapshot, function))
-    if any(binary not in as_built or binary.has_code_without_lines for binary in binaries):
+    with_rows = {match.binary.build for match in found}
+    if not all(b in as_built and b.build in with_rows and not b.has_code_without_lines for b in binaries):
         for match in _by_calls(snapshot, function):
-            if not (match.copy.device.has_lines and match.binary in as_built):
+            is_ruled_out_by_its_table = match.doubt and match.copy.device.has_lines and match.binary in as_built
+            if not is_ruled_out_by_its_table:
                 found.append(match)
     unique: dict[tuple[Binary, int, str], Match] = {}
     for match in sorted(found, key=lambda match: bool(match.doubt)):
