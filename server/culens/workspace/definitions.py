@@ -61,7 +61,20 @@ def _by_name(snapshot: Snapshot, binary_path: str, symbol: str, member: str) -> 
     kernels = _preferring(kernels, [module_stem(symbol), stem(object_name).rpartition("_generated_")[2]])
     kernels = _preferring(kernels, [unit.partition(".")[0] for unit in binary.contents.units])
     taken = _with_a_copy_that_has_lines(snapshot, binary, symbol)
-    return tuple([kernel for kernel in kernels if kernel not in taken] or kernels)
+    kernels = [kernel for kernel in kernels if kernel not in taken] or kernels
+    return tuple(kernels if binary.compiles else _nearest_of_each_name(kernels, binary_path))
+
+
+def _nearest_of_each_name(kernels: list[Function], binary_path: str) -> list[Function]:
+    """Of files with one name, such as each sample's main.cu, a binary built by hand has the one that it lies by."""
+
+    def shared_folders(path: str) -> int:
+        return os.path.commonprefix([path, binary_path]).count(os.sep)
+
+    nearest: dict[str, int] = {}
+    for path in (kernel.extent.path for kernel in kernels):
+        nearest[stem(path)] = max(nearest.get(stem(path), 0), shared_folders(path))
+    return [kernel for kernel in kernels if shared_folders(kernel.extent.path) == nearest[stem(kernel.extent.path)]]
 
 
 def _preferring(kernels: list[Function], stems: Iterable[str]) -> list[Function]:
