@@ -396,3 +396,6 @@ target_compile_options(t PRIVATE $<$<CONFIG:Debug>:-G>)""")
     folder.write("host.cpp", "__global__ void k(int* p) { *p = 1; }\n")
     assert folder.alarms() == []
     assert folder.states("host.cpp")["Debug"] == folder.really_built("Debug", "host.cpp") == "debug"
+    folder.cmake((folder / "CMakeLists.txt").read_text() + "\nadd_library(native kernel.cu)")
+    folder.sh("cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Debug")
+    assert folder.states("host.cpp")["Debug"] == "debug"

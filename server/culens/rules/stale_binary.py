@@ -3,8 +3,9 @@
 Level: info.
 
 For a CMake build, culens compares the binary with its dependency files and its commands. For any other, it compares
-the sizes that the line table records, allowing for other line ends, and the times of files compiled in place. Only
-the leading build tree and binaries outside any tree are judged.
+the sizes that the line table records, allowing for other line ends, and the times of files compiled in place. Code
+without a line table is compared by time with the sources that define its kernels, and their headers. Only the leading
+build tree and binaries outside any tree are judged.
 
 A debug or profiling flag that only `NVCC_APPEND_FLAGS` or `NVCC_PREPEND_FLAGS` gives counts too, if a build tree's
 binary was built without it. The build tool sees no change there, so that takes a clean rebuild.

@@ -31,6 +31,10 @@ def corrected(
         prediction = by_source.get((source, record.target)) or by_source.get((source, ""))
         groups.setdefault((record.line, record.target, prediction), []).append(source)
     compiles = [compile for compile in predicted if compile.kind is Kind.CUSTOM]
+    # The records do not show that a launcher script hands a C++ source to nvcc.
+    unrecorded = {source for source, _ in by_source} - {record.sources[0] for record in recorded}
+    wrapped = [compile.only_for(unrecorded) for compile in predicted if compile.kind is Kind.WRAPPED]
+    compiles += [compile for compile in wrapped if compile.sources]
     for (line, target, prediction), sources in groups.items():
         base = prediction or _unpredicted(evaluation, config, target, line)
         line = _with_origins(snapshot.files, line, prediction)
