@@ -147,8 +147,8 @@ MACRO_VALUE_BYTES = 2_000
 """How far into the value of a `-D` macro a flag is still known to be data."""
 CALLERS = 100
 """Callers that are followed from a device function, in the source or in a chain of inlined calls."""
-FILES_WITH_CALLS = 100
-"""Files that name a device function, and are searched for its callers. Past it, any kernel may be one."""
+CALL_SEARCH_BYTES = 2 * _MB
+"""Sources that are searched for the callers of one device function. Past it, any kernel may be one."""
 OBJECT_BYTES_SEARCHED = 256 * _MB
 """Objects that are read to tell which target made a copy of a header's kernel."""
 SYMBOL_BYTES = 32 * _KB

@@ -4,7 +4,7 @@ There are only tokens to go by. Where they leave open which function a call mean
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from culens import limits
@@ -12,9 +12,10 @@ from culens.cuda import macros
 from culens.cuda.lexical import code_of
 from culens.cuda.mentions import Mention, is_conditional, mentions
 from culens.cuda.scan import Function, Kind
-from culens.queries.snapshot import Snapshot
+from culens.queries.snapshot import Snapshot, query
 from culens.text.source import Source, Span
-from culens.workspace.code import functions_around, functions_in, kernels_seeing, sources_naming
+from culens.workspace.built_sources import kernels_seeing, sources_naming
+from culens.workspace.code import functions_around, functions_in
 from culens.workspace.overloads import Doubt, doubts_about_call
 from culens.workspace.references import is_passed
 
@@ -33,11 +34,14 @@ class Caller(NamedTuple):
 
 def callers_of(snapshot: Snapshot, function: Function) -> list[Caller]:
     """The function itself comes first. One that is reached in several ways is listed for each that adds something."""
-    reached = [Caller(function, frozenset())]
+    reached, searched = [Caller(function, frozenset())], set[Source]()
     for callee, doubts in reached:
-        if len(reached) > limits.CALLERS:
-            return [*reached, *_any_kernel(snapshot, function, _TOO_MANY)]
+        if callee.kind is Kind.KERNEL:
+            continue
         snapshot.stop_if_outdated()
+        searched.update(source for word in _words_for(snapshot, callee) for source in sources_naming(snapshot, word))
+        if len(reached) > limits.CALLERS or sum(len(source.text) for source in searched) > limits.CALL_SEARCH_BYTES:
+            return [*reached, *_any_kernel(snapshot, function, _TOO_MANY)]
         for caller, more in _direct_callers(snapshot, callee):
             new = Caller(caller, doubts | more)
             if not any(known.function == caller and known.doubts <= new.doubts for known in reached):
@@ -45,17 +49,25 @@ def callers_of(snapshot: Snapshot, function: Function) -> list[Caller]:
     return reached
 
 
-def _direct_callers(snapshot: Snapshot, callee: Function) -> Iterator[Caller]:
-    if callee.kind is Kind.KERNEL:
-        return
+def _is_called_by_name(function: Function) -> bool:
+    return function.kind is Kind.FUNCTION and function.name.isidentifier() and function.name != function.owner
+
+
+def _words_for(snapshot: Snapshot, callee: Function) -> list[str]:
+    """One of them stands wherever it is called."""
+    if _is_called_by_name(callee):
+        return [callee.name, *_macros_naming(snapshot, callee.name)]
+    return [callee.owner] if callee.name == "operator()" and callee.owner else []
+
+
+def _direct_callers(snapshot: Snapshot, callee: Function) -> Iterable[Caller]:
     if callee.kind is Kind.LAMBDA:
-        yield from _of_lambda(snapshot, callee)
-    elif callee.name == "operator()":
-        yield from _of_functor(snapshot, callee)
-    elif not callee.name.isidentifier() or callee.name == callee.owner:
-        yield from _any_kernel(snapshot, callee, _UNNAMED)
-    else:
-        yield from _by_name(snapshot, callee)
+        return _of_lambda(snapshot, callee)
+    if callee.name == "operator()" and callee.owner:
+        return _of_functor(snapshot, callee)
+    if _is_called_by_name(callee):
+        return _by_name(snapshot, callee)
+    return _any_kernel(snapshot, callee, _UNNAMED)
 
 
 def _any_kernel(snapshot: Snapshot, callee: Function, doubt: Doubt) -> list[Caller]:
@@ -78,11 +90,7 @@ def _of_lambda(snapshot: Snapshot, callee: Function) -> Iterator[Caller]:
 
 def _of_functor(snapshot: Snapshot, callee: Function) -> Iterator[Caller]:
     """Device code that has an object of its class. A kernel that is given one is known by its symbol."""
-    sources = sources_naming(snapshot, callee.owner)
-    if len(sources) > limits.FILES_WITH_CALLS:
-        yield from _any_kernel(snapshot, callee, _TOO_MANY)
-        return
-    for source in sources:
+    for source in sources_naming(snapshot, callee.owner):
         for mention in source.derived(mentions, callee.owner):
             for caller, doubts in _holding(snapshot, mention, doubts_about_functor(snapshot, callee)):
                 if caller.owner != callee.owner:
@@ -106,16 +114,12 @@ def _calls_an_object(after_the_class: str) -> bool:
 
 
 def _by_name(snapshot: Snapshot, callee: Function) -> Iterator[Caller]:
-    sources = sources_naming(snapshot, callee.name)
-    if len(sources) > limits.FILES_WITH_CALLS:
-        yield from _any_kernel(snapshot, callee, _TOO_MANY)
-        return
-    for source in sources:
+    for source in sources_naming(snapshot, callee.name):
         for mention in source.derived(mentions, callee.name):
             yield from _at_mention(snapshot, callee, mention)
-    for macro in _macros_naming(snapshot, callee.name, sources):
+    for macro in _macros_naming(snapshot, callee.name):
         doubt = Doubt(f"it is named in the macro {macro}")
-        for source in sources_naming(snapshot, macro)[: limits.FILES_WITH_CALLS]:
+        for source in sources_naming(snapshot, macro):
             for mention in source.derived(mentions, macro):
                 yield from _holding(snapshot, mention, frozenset([doubt]))
 
@@ -144,14 +148,13 @@ def _doubts_about_place(place: Span, function: Function) -> Doubts:
     return frozenset([_CONDITIONAL] if is_conditional(place, function.extent) else [])
 
 
-def _macros_naming(snapshot: Snapshot, name: str, sources: Sequence[Source]) -> list[str]:
+@query
+def _macros_naming(snapshot: Snapshot, name: str) -> Sequence[str]:
     """Directly, or through other macros."""
-    found: list[str] = []
-    pending = [(name, sources)]
-    for word, holding in pending:
-        defined = [macro for source in holding for macro in source.derived(macros.defined_in)]
-        for macro in macros.leading_to(defined, word):
-            if macro not in found and len(found) < limits.CALLERS:
-                found.append(macro)
-                pending.append((macro, sources_naming(snapshot, macro)))
-    return found
+    words = [name]
+    for word in words:
+        defined = [macro for source in sources_naming(snapshot, word) for macro in source.derived(macros.defined_in)]
+        words += [macro for macro in macros.leading_to(defined, word) if macro not in words]
+        if len(words) > limits.CALLERS:
+            break
+    return tuple(words[1:])

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from itertools import chain
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -101,39 +100,14 @@ def _says_global(source: Source) -> bool:
 
 
 @query
-def _all_sources(snapshot: Snapshot) -> Sequence[Source]:
+def all_sources(snapshot: Snapshot) -> Sequence[Source]:
     paths = dict.fromkeys((*layout(snapshot).code, *filter(is_code, snapshot.open_paths)))
     return tuple(filter(None, map(snapshot.files.read, paths)))
 
 
 @query
-def sources_naming(snapshot: Snapshot, word: str) -> Sequence[Source]:
-    whole_word = re.compile(rf"{re.escape(word)}(?<!\w{re.escape(word)})(?!\w)")
-    return tuple(source for source in _all_sources(snapshot) if word in source.text and whole_word.search(source.text))
-
-
-@query
-def functions_named(snapshot: Snapshot, name: str) -> Sequence[Function]:
-    """The definitions that are no kernels, as far as the limit lets them be searched for."""
-    sources = sources_naming(snapshot, name)[: limits.FILES_WITH_CALLS]
-    functions = (function for source in sources for function in functions_in(snapshot, source.path))
-    return tuple(function for function in functions if function.name == name and function.kind is Kind.FUNCTION)
-
-
-@query
-def kernels_seeing(snapshot: Snapshot, path: str) -> Sequence[Function]:
-    """Those that may be compiled together with a file's functions."""
-    units = [source.path for source in _all_sources(snapshot) if source.path.endswith(".cu")]
-    seen = [included_paths(snapshot, unit) for unit in (path, *units[: limits.SOURCES_SEARCHED])]
-    together = frozenset[str]().union(*(paths for paths in seen if path in paths))
-    sources = [source for source in chain(*_kernel_files(snapshot)) if source.path in together]
-    by_name = [kernels_in(snapshot, source.path) for source in sources]
-    return tuple(kernel for kernels in by_name for named in kernels.values() for kernel in named)
-
-
-@query
 def _kernel_files(snapshot: Snapshot) -> _KernelFiles:
-    sources = _all_sources(snapshot)
+    sources = all_sources(snapshot)
     defined = [
         macro for source in sources if source.derived(_says_global) for macro in source.derived(macros.defined_in)
     ]
@@ -147,9 +121,13 @@ def _kernel_files(snapshot: Snapshot) -> _KernelFiles:
     return _KernelFiles(tuple(source for source in found if source not in with_macros), tuple(with_macros))
 
 
-def sources_with_kernels(snapshot: Snapshot) -> list[Source]:
+def may_define_kernels(snapshot: Snapshot) -> list[Source]:
     plain, with_macros = _kernel_files(snapshot)
-    return [source for source in (*plain, *with_macros) if kernels_in(snapshot, source.path)]
+    return [*plain, *with_macros]
+
+
+def sources_with_kernels(snapshot: Snapshot) -> list[Source]:
+    return [source for source in may_define_kernels(snapshot) if kernels_in(snapshot, source.path)]
 
 
 @query

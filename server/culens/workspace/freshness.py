@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from culens import limits
 from culens.binary.model import DEVICES, Copy, copies
 from culens.discovery.layout import layout
 from culens.model.compile import Compile, last_changed
@@ -13,12 +12,12 @@ from culens.text.source import Span
 from culens.text.spelling import listing
 from culens.toolchain.command_line import CommandLine, Flag, Route
 from culens.toolchain.meaning import Device
-from culens.workspace.binaries import Binary, binary_at, inputs_of, may_hold
+from culens.workspace.binaries import Binary, binary_at, inputs_of
 from culens.workspace.code import included_paths
 from culens.workspace.definitions import definitions_of
-from culens.workspace.leading import is_made_from
 from culens.workspace.origins import build_behind, build_of_tree, compiles_behind, counterparts
 from culens.workspace.pathmap import is_toolkit_header, is_unchanged, path_map
+from culens.workspace.units import units_of
 
 _NO_STATE = (Device.UNKNOWN, Device.ERROR)
 
@@ -170,15 +169,12 @@ def _changed_sources(snapshot: Snapshot, binary: Binary) -> list[str]:
 
 def _newer_sources(snapshot: Snapshot, binary: Binary, recorded: set[str]) -> list[str]:
     """Code without lines records no file, so its sources are known by their kernels and names, and judged by time."""
-    code = layout(snapshot).code
-    newer = {path for path in code if snapshot.files.modified(path) > binary.built_at} - recorded
-    if not newer:
+    if _last_edit(snapshot) <= binary.built_at:
         return []
-    sources = [path for path in code if path.endswith(".cu")]
-    if binary.contents.units:
-        sources = [path for path in sources if may_hold(snapshot, binary, path)]
-    for source in sources[: limits.SOURCES_SEARCHED]:
-        changed = newer & included_paths(snapshot, source)
-        if changed and is_made_from(snapshot, binary, source):
-            return list(changed)
-    return []
+    paths = {path for unit in units_of(snapshot, binary.path) for path in included_paths(snapshot, unit)}
+    return [path for path in paths - recorded if snapshot.files.modified(path) > binary.built_at]
+
+
+@query
+def _last_edit(snapshot: Snapshot) -> int:
+    return max(map(snapshot.files.modified, layout(snapshot).code), default=0)

@@ -8,9 +8,10 @@ from culens.binary.names import Name, demangle, module_stem, parse_name
 from culens.cuda.scan import Function, Kind
 from culens.queries.snapshot import Snapshot
 from culens.text.paths import stem
-from culens.workspace.binaries import Binary, built, inputs_of, may_hold
+from culens.workspace.binaries import Binary, built
+from culens.workspace.built_sources import files_in, functions_named
 from culens.workspace.callers import Doubts, callers_of, doubts_about_functor
-from culens.workspace.code import functions_in, functions_named
+from culens.workspace.code import functions_in
 from culens.workspace.definitions import definitions_of
 from culens.workspace.lambdas import enclosing, lambdas_in, possible_lambdas
 from culens.workspace.lines import is_as_built, uses_of
@@ -186,9 +187,5 @@ def _doubts_about_name(
 
 
 def _may_come_from(snapshot: Snapshot, binary: Binary, function: Function) -> bool:
-    """False only where the binary tells what went into it."""
-    path = function.extent.path
-    if path.endswith(".cu") and (binary.compiles or binary.contents.units):
-        return may_hold(snapshot, binary, path)
-    knows_headers = binary.compiles and len(inputs_of(snapshot, binary.path)) > len(binary.compiles)
-    return not knows_headers or may_hold(snapshot, binary, path)
+    paths = files_in(snapshot, binary.path)
+    return paths is None or function.extent.path in paths

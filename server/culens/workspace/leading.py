@@ -5,16 +5,17 @@ leads. A binary outside any tree leads for the sources that no earlier build has
 stand side by side, and two builds of one program do not.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 
 from culens import limits
-from culens.discovery.layout import layout
 from culens.queries.snapshot import Snapshot, query
-from culens.workspace.binaries import Binary, BuildKey, binary_at, built, may_hold
+from culens.workspace.binaries import BuildKey, binary_at, built
 from culens.workspace.code import included_paths, kernels_in
 from culens.workspace.definitions import definitions_of
-from culens.workspace.matching import Match, copies_of_kernel
+from culens.workspace.matching import Match
 from culens.workspace.trees import trees
+from culens.workspace.units import binaries_with_kernels_of, units_of
 
 
 @query
@@ -68,9 +69,13 @@ def build_that_outranks(snapshot: Snapshot, match: Match, others: Sequence[Match
     return None
 
 
+@query
+def _places(snapshot: Snapshot) -> Mapping[BuildKey, int]:
+    return MappingProxyType({build: at for at, build in enumerate(builds_in_order(snapshot))})
+
+
 def _comes_before(snapshot: Snapshot, one: BuildKey, other: BuildKey) -> bool:
-    order = builds_in_order(snapshot)
-    return order.index(one) < order.index(other)
+    return _places(snapshot)[one] < _places(snapshot)[other]
 
 
 def _sources_of_copy(snapshot: Snapshot, match: Match) -> list[str]:
@@ -78,38 +83,28 @@ def _sources_of_copy(snapshot: Snapshot, match: Match) -> list[str]:
     paths = [kernel.extent.path for kernel in definitions_of(snapshot, match.binary, match.copy)]
     if own := [path for path in paths if path.endswith(".cu")]:
         return own
-    sources = _sources_of_binary(snapshot, match.binary.path)
+    sources = units_of(snapshot, match.binary.path)[: limits.SOURCES_SEARCHED]
     return [source for source in sources if not paths or not included_paths(snapshot, source).isdisjoint(paths)]
 
 
 @query
-def _sources_of_binary(snapshot: Snapshot, binary_path: str) -> Sequence[str]:
-    binary = binary_at(snapshot, binary_path)
-    if binary.compiles:
-        return tuple(compile.sources[0] for compile in binary.compiles[: limits.SOURCES_SEARCHED])
-    named = [path for path in layout(snapshot).code if path.endswith(".cu") and may_hold(snapshot, binary, path)]
-    return tuple(path for path in named[: limits.SOURCES_SEARCHED] if is_made_from(snapshot, binary, path))
-
-
-@query
 def _first_build_with(snapshot: Snapshot, source: str) -> BuildKey | None:
-    having = {binary.build for binary in built(snapshot).binaries if is_made_from(snapshot, binary, source)}
-    for tree in trees(snapshot):
-        compiles = tree.records(snapshot).compiles
-        having.update(BuildKey(tree.folder, compile.config) for compile in compiles if compile.sources[0] == source)
-    order = builds_in_order(snapshot)
-    leaders = {_leader_of(snapshot, build) for build in order if build in having}
-    return next((build for build in order if build in leaders), None)
-
-
-def is_made_from(snapshot: Snapshot, binary: Binary, source: str) -> bool:
-    """Whether a .cu file went into a binary. Its name alone is taken only if it has no kernel to go by."""
-    if binary.compiles or not kernels_in(snapshot, source):
-        return may_hold(snapshot, binary, source)
-    return binary.path in _binaries_with_kernels_of(snapshot, source)
+    if kernels_in(snapshot, source):
+        binaries = [binary_at(snapshot, path) for path in binaries_with_kernels_of(snapshot, source)]
+    else:
+        binaries = [binary for binary in built(snapshot).binaries if source in units_of(snapshot, binary.path)]
+    having = {binary.build for binary in binaries}.union(_builds_by_source(snapshot).get(source, ()))
+    places = _places(snapshot)
+    leaders = [_leader_of(snapshot, build) for build in having if build in places]
+    return min(leaders, key=lambda build: places[build], default=None)
 
 
 @query
-def _binaries_with_kernels_of(snapshot: Snapshot, source: str) -> frozenset[str]:
-    kernels = [kernel for named in kernels_in(snapshot, source).values() for kernel in named]
-    return frozenset(match.binary.path for kernel in kernels for match in copies_of_kernel(snapshot, kernel))
+def _builds_by_source(snapshot: Snapshot) -> Mapping[str, frozenset[BuildKey]]:
+    """As the build trees record it, built or not."""
+    found: dict[str, frozenset[BuildKey]] = {}
+    for tree in trees(snapshot):
+        for compile in tree.records(snapshot).compiles:
+            source = compile.sources[0]
+            found[source] = found.get(source, frozenset()) | {BuildKey(tree.folder, compile.config)}
+    return MappingProxyType(found)

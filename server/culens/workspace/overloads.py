@@ -8,7 +8,9 @@ from culens.cuda.mentions import Mention
 from culens.cuda.scan import Function, Kind
 from culens.model import heuristics
 from culens.queries.snapshot import Snapshot
-from culens.workspace.code import functions_around, functions_named, included_paths
+from culens.text.source import Source
+from culens.workspace.built_sources import functions_named
+from culens.workspace.code import functions_around, included_paths
 
 
 class Doubt(NamedTuple):
@@ -68,9 +70,17 @@ def _within_sight(snapshot: Snapshot, functions: list[Function], call: Mention) 
 
 def _methods_for(functions: list[Function], caller: Function, receiver: str) -> list[Function]:
     methods = [function for function in functions if function.owner]
-    if not receiver or any(re.search(r"\b(?:virtual|override)\b", code_of(m.extent.source)) for m in methods):
+    if not receiver or any(method.extent.source.derived(_has_virtual_methods) for method in methods):
         return methods
     return [method for method in methods if _declares(caller, method.owner, receiver)] or methods
+
+
+def _has_virtual_methods(source: Source) -> bool:
+    return re.search(r"\b(?:virtual|override)\b", code_of(source)) is not None
+
+
+def _imports_names(source: Source) -> bool:
+    return re.search(r"\busing\s+(?:namespace\b|[\w:]+\s*;)", code_of(source)) is not None
 
 
 def _text_of(function: Function) -> str:
@@ -97,7 +107,7 @@ def _unqualified(functions: list[Function], caller: Function) -> list[Function]:
     free = [function for function in functions if not function.owner or function.owner in caller.scope]
     inherited = [function for function in functions if caller.owner and function not in free]
     around = [function for function in free if function.scope == caller.scope[: len(function.scope)]]
-    if not around or re.search(r"\busing\s+(?:namespace\b|[\w:]+\s*;)", code_of(caller.extent.source)):
+    if not around or caller.extent.source.derived(_imports_names):
         return free + inherited
     depth = max(len(function.scope) for function in around)
     return [function for function in around if len(function.scope) == depth] + inherited
