@@ -144,7 +144,8 @@ def test_a_configuration_narrows_a_folder_and_never_a_binary(folder):
 
 
 def test_a_build_tree_settles_what_the_text_cannot(folder):
-    folder.cmake("file(COPY flags.cmake DESTINATION .)\ninclude(${CMAKE_BINARY_DIR}/flags.cmake)\n" + GOOD)
+    copy = "execute_process(COMMAND cp ${CMAKE_SOURCE_DIR}/flags.cmake ${CMAKE_BINARY_DIR})\n"
+    folder.cmake(copy + "include(${CMAKE_BINARY_DIR}/flags.cmake)\n" + GOOD)
     folder.write("flags.cmake", "")
     assert gate(folder).returncode == NOT_JUDGED
     folder.sh("cmake -B out -G Ninja -DCMAKE_BUILD_TYPE=Release")
