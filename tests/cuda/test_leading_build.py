@@ -35,6 +35,12 @@ def test_no_other_build_stands_in(two_builds, choice):
     ]
 
 
+def test_a_source_that_only_another_configuration_compiles(folder):
+    folder.cmake("add_library(t kernel.cu $<$<CONFIG:Debug>:other.cu>)").build("Debug", tree="debug").build()
+    assert folder.verdict("other.cu", "shift(") == "unknown"
+    assert folder.verdict("other.cu", "shift(", leading_build="debug") == "no"
+
+
 def test_a_chosen_build_that_is_not_built(two_builds):
     text = two_builds.hover("ops.cu", "activate(", leading_build="later")
     assert "unknown" in text and "RelWithDebInfo (later), is not built yet" in text
