@@ -46,6 +46,7 @@ def names(folder, *arguments):
         ("void ns::tile<int, (int)4, (bool)1, (Mode)1>(const T1 *)", TILE),
         ("void tile<int, 4, 1, 1>(const T1 *)", TILE),
         ("tile<int, 4, *>", TILE),
+        ("apply<run(int*)::{lambda(int)#1}>", "void apply<run(int*)::'lambda'(int)>(run(int*)::'lambda'(int))"),
         (
             "void apply<run(int *)::[lambda(int) (instance 2)]>(T1)",
             "void apply<run(int*)::'lambda0'(int)>(run(int*)::'lambda0'(int))",
@@ -77,3 +78,10 @@ def test_resources(built):
 def test_the_flags_of_one_source(folder):
     folder.cmake("add_library(t kernel.cu other.cu)")
     assert {row["source"] for row in folder.json("--flags", "other.cu")["compiles"]} == {"other.cu"}
+    folder.cmake("add_library(t kernel.cu a.cu)")
+    assert {row["source"] for row in folder.json("--flags", "fill.cuh")["compiles"]} == {"a.cu"}
+
+
+def test_a_source_that_was_renamed(folder):
+    folder.sh("nvcc -cubin -lineinfo kernel.cu && mv kernel.cu solver.cu")
+    assert names(folder, "solver.cu") == {"scale(float*)"}

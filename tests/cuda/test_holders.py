@@ -29,6 +29,25 @@ struct Square { float s; DEV float area(float one) const { return one * s * s; }
 struct Add { DEV float apply(float sum) const { return __sinf(sum + 2); } };
 struct Mul { DEV float apply(float product) const { return __sinf(product * 2); } };
 struct Vec { float x; DEV float operator+(Vec o) const { return __sinf(x + o.x); } };
+struct Grid { DEV float operator()(int cell) const { return __sinf(cell); } };
+struct Holder { Grid grid; };
+struct Cube { DEV float operator()(float edge) const { return __sinf(edge * edge); } };
+using Third = Cube;
+struct Lonely { DEV float operator()(float alone) const { return __sinf(alone * 11); } };
+struct Secret { float v; friend DEV float peek(Secret s) { return __sinf(s.v); } };
+struct Meters { float v; DEV operator float() const { return __sinf(v); } };
+typedef struct { float v; DEV float of_typedef() const { return __sinf(v); } } Unnamed;
+union Bits { float v; DEV float of_union() const { return __sinf(v); } };
+DEV float initial() { return __sinf(threadIdx.x); }
+struct State { float v = initial(); };
+DEV float hidden(float x) { return __sinf(x * 12); }
+DEV float declared(float x) { return __sinf(x * 13); }
+DEV constexpr int blocks(int n) { return n * n / 7; }
+DEV float op_add(float x) { return __sinf(x * 14); }
+DEV float in_a_test(float x) { return __sinf(x * 15); }
+#define PASTE(name, x) op_##name(x)
+#define TEST(suite, name) void suite##_##name(float* p)
+template <class F> __global__ void call(F f) { f(); }
 template <class Op> __global__ void each(Op op, float* p) { p[0] = op.apply(p[0]); }
 template <float (*F)(float)> __global__ void with_function(float* p) { p[0] = F(p[0]); }
 """
@@ -46,6 +65,14 @@ __global__ void plain(float* p, Circle c) {
   p[3] = on_device(p[3]);
 #endif
 }
+__global__ void more(float* p, Holder h, Secret s, Meters m, Unnamed u, Bits b) {
+  __shared__ float tile[blocks(8)];
+  auto hidden = [](float x) { return x; };
+  float declared(p[1]);
+  p[0] = h.grid(1) + Third()(p[2]) + peek(s) + m + u.of_typedef() + b.of_union() + State().v;
+  p[1] = hidden(declared) + PASTE(add, p[3]) + tile[0];
+}
+TEST(suite, one) { call<<<1, 1>>>([=] __device__() { p[0] = in_a_test(p[1]); }); }
 void a(float* p) { each<<<1, 1>>>(Add{}, p); with_function<as_argument><<<1, 1>>>(p); }
 """
 LINED = """
@@ -54,6 +81,8 @@ __global__ void lined(float* p, Square s, Vec v, float3 f) {
   p[0] = shared(p[0]);
   p[1] = only_lined(p[1]) + by_count(p[2], p[3]) + by_type((int)p[4]) + exact::root(p[5]) + s.area(p[6]);
   p[2] = switched(p[7]) + (v + v) + by_address(p[8]) + fmaxf(f, f);
+  p[3] = Grid()(p[0]) + Cube()(p[1]) + Lonely()(p[2]) + State().v + hidden(p[3]) + declared(p[4]) + blocks(p[5]);
+  p[4] = op_add(p[6]) + in_a_test(p[7]);
 }
 void b(float* p) { each<<<1, 1>>>(Mul{}, p); }
 """
@@ -63,7 +92,7 @@ void b(float* p) { each<<<1, 1>>>(Mul{}, p); }
 def library(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("holders"))
     folder.write("h.cuh", HEADER).write("plain.cu", PLAIN).write("lined.cu", LINED)
-    folder.sh("nvcc -c -Xcompiler -fPIC plain.cu; nvcc -c -Xcompiler -fPIC -lineinfo lined.cu")
+    folder.sh("nvcc -c -Xcompiler -fPIC --extended-lambda plain.cu; nvcc -c -Xcompiler -fPIC -lineinfo lined.cu")
     folder.sh("nvcc -shared plain.o lined.o -o lib.so; rm *.o")
     return folder
 
@@ -89,7 +118,20 @@ def library(tmp_path_factory):
         ("fmaxf(", "unknown", ["may mean another fmaxf"]),
         ("switched(", "unknown", ["under #if"]),
         ("by_address(", "unknown", ["its address is taken"]),
-        ("operator+", "unknown", ["without its name"]),
+        ("operator+", "yes", ["lined("]),
+        ("operator()(float alone", "yes", ["lined("]),
+        ("operator()(int cell", "unknown", ["may be in more,", "without its name"]),
+        ("operator()(float edge", "unknown", ["may be in more,"]),
+        ("operator float", "unknown", ["may be in more,"]),
+        ("initial()", "unknown", ["may be in more,"]),
+        ("peek(", "no", ["more("]),
+        ("of_typedef(", "no", ["more("]),
+        ("of_union(", "no", ["more("]),
+        ("hidden(", "yes", ["lined("]),
+        ("declared(", "yes", ["lined("]),
+        ("blocks(", "yes", ["lined("]),
+        ("op_add(", "unknown", ["the macro PASTE"]),
+        ("in_a_test(", "unknown", ["the macro TEST"]),
     ],
 )
 def test_a_function_in_a_header(library, needle, answer, words):
@@ -145,6 +187,28 @@ def test_each_lambda_has_its_own_kernel(folder, flags):
         ["<run(float*)::'lambda'(short)>"],
         ["<run(int*)::'lambda'(int)>"],
     ]
+
+
+def test_a_lambda_that_is_switched_off_takes_no_kernel(folder):
+    folder.write("l.cu", """
+        template <class F> __global__ void call(F f) { f(); }
+        void run(float* p) {
+        #ifndef NDEBUG
+          call<<<1, 1>>>([=] __device__() { p[0] = 11; });
+        #endif
+          call<<<1, 1>>>([=] __device__() { p[1] = 12; });
+        }
+    """).sh("nvcc -c --extended-lambda -DNDEBUG l.cu")  # fmt: skip
+    assert folder.verdict("l.cu", "p[0]") == "unknown"
+    folder.sh("nvcc -c --extended-lambda -DNDEBUG -lineinfo l.cu")
+    assert [folder.verdict("l.cu", needle) for needle in ("p[0]", "p[1]")] == ["unknown", "yes"]
+
+
+def test_an_overload_with_an_alias_for_its_type(folder):
+    folder.write("k.cu", "#include <cstdint>\n__global__ void fill(float* p) {}\n__global__ void fill(uint8_t* p) {}")
+    folder.sh("nvcc -cubin k.cu")
+    titles = [folder.hover("k.cu", needle).partition(" ·")[0] for needle in ("fill(float", "fill(uint8_t")]
+    assert titles == ["fill(float*)", "fill(unsigned char*)"]
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,7 @@ def test_two_builds_write_one_file(folder, generator):
     folder.build("Release", tree="release", generator=generator).sh("cmake --build debug")
     assert "Debug · bin/app" in folder.hover("kernel.cu", "scale(")
     assert folder.alarms() == []
+    assert "shares bin/app with another" in folder.hover("kernel.cu", "scale(", leading_build="release")
     folder.sh("rm bin/app; cmake --build release")
     assert "Release · bin/app" in folder.hover("kernel.cu", "scale(")
 

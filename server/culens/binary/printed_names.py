@@ -9,7 +9,7 @@ _NO_PART_OF_THE_NAME = lazy(r"^void |<unnamed>::|\bunnamed>::|\(anonymous namesp
 _CAST = lazy(r"\((?:\w+::)*\w+(?: \w+){0,3}\)(?=-?\d)")
 _NUMBER_SUFFIX = lazy(r"\b(\d+)[ul]+\b")
 _LEADING_CONST = lazy(r"(?<=[(<,])\s*const\s+")
-_LAMBDA = lazy(r"\[lambda\((.*?)\) \(instance (\d+)\)\]")
+_LAMBDA = lazy(r"[\[{]lambda\((.*?)\)(?: \(instance |#)(\d+)(?:\)\]|\})")
 _POINTER = lazy(r"(?<=[\w>] )\*+|(?<=\*const )\*+")
 _TEMPLATE_PARAMETER = lazy(r"\bT\d+(?=const|\b)")
 

@@ -12,6 +12,7 @@ from culens.text.source import Source
 
 _DEFINE = lazy(r"#[ \t]*define[ \t]+(\w+)(?:\(([^)]*)\))?((?:[^\\\n]++|\\\r?\n?)*+)")
 _INCLUDE = lazy(r'#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
+_PASTED = lazy(r"\b\w++(?:\s*##\s*\w++)+")
 
 
 class Macro(NamedTuple):
@@ -48,6 +49,16 @@ def leading_to(macros: Iterable[Macro], *keywords: str) -> dict[str, Macro]:
         found |= new
         remaining, words = [macro for macro in remaining if macro.name not in new], list(new)
     return found
+
+
+def may_paste(macro: Macro, name: str) -> bool:
+    """Whether it may make a name with `##`, from a fixed part and its arguments."""
+    for pasted in _PASTED.findall(macro.body):
+        parts = re.findall(r"\w+", pasted)
+        fixed = [part for part in parts if part not in (*(macro.parameters or ()), "__VA_ARGS__")]
+        if fixed and re.fullmatch("".join(part if part in fixed else r"\w*" for part in parts), name):
+            return True
+    return False
 
 
 def expand(text: str, macros: dict[str, Macro], depth: int = 0) -> str:

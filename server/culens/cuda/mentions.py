@@ -1,10 +1,12 @@
 """The places where a name stands in a source, and what the tokens around each one tell."""
 
 import re
+from itertools import accumulate
 from typing import NamedTuple
 
 from culens import limits
 from culens.binary.names import split_outside_brackets
+from culens.cuda.classes import statement_around
 from culens.cuda.lexical import ELSE, ENDIF, IF, closing, code_of
 from culens.text.pattern import lazy
 from culens.text.source import Source, Span
@@ -15,12 +17,19 @@ _RECEIVER = lazy(r"(\w*)\s*(?:\.|->)\s*(?:template\s+)?$")
 _DIRECTIVE = lazy(f"[{IF}{ELSE}{ENDIF}]")
 _ONLY_ON_THE_DEVICE = lazy(r"#\s*if(?:def\s+|\s+defined[\s(]*|\s+)__CUDA(?:_ARCH|CC)__[ \t)]*(?://.*)?\r?\n")
 _IF_CONSTEXPR = lazy(r"\bif\s+constexpr\b")
+_AFTER_A_TYPE = lazy(r"\b(?!(?:return|else|do|case|new|template)\b)(?![A-Z_]{2,}\b)\w+\s+$")
+_AFTER_ANY_TYPE = lazy(r"\b(?!(?:return|else|do|case)\b)\w+(?:<[^;]*>)?[\s*&]+$")
+_ENDS_A_DECLARATOR = lazy(r"\s*(?:[,;)\[{]|=(?!=))")
+_NOT_EVALUATED = lazy(r"\b(?:decltype|sizeof|noexcept|alignof)\s*\(\s*(?:\w+::)*$")
+_AT_COMPILE_TIME = lazy(r"^\s*(?:(?:static|extern|const)\s+)*(?:constexpr|static_assert|__shared__|using|typedef)\b")
 _NEARBY = 100
 
 
 class Mention(NamedTuple):
     span: Span
     is_call: bool
+    is_declaration: bool
+    """Of a variable or a parameter, if it lies in a function."""
     arguments: int | None
     """How many a call has, where that can be counted."""
     qualifier: str
@@ -37,10 +46,15 @@ def mentions(source: Source, name: str) -> tuple[Mention, ...]:
         qualifier = _QUALIFIER.search(before) if "::" in before else None
         receiver = _RECEIVER.search(before) if before.rstrip().endswith((".", "->", "template")) else None
         call = _CALL.match(code, match.end())
+        if call:
+            is_declaration = _AFTER_A_TYPE.search(before) is not None
+        else:
+            is_declaration = bool(_ENDS_A_DECLARATOR.match(code, match.end()) and _AFTER_ANY_TYPE.search(before))
         found.append(
             Mention(
                 Span(source, *match.span()),
                 is_call=call is not None,
+                is_declaration=is_declaration,
                 arguments=_count_arguments(code, call.end() - 1) if call else None,
                 qualifier=qualifier[1] if qualifier else "",
                 receiver=receiver[1] if receiver else None,
@@ -56,6 +70,29 @@ def _count_arguments(code: str, opening: int) -> int | None:
     if end < 0 or "..." in text or ("," in text and re.search("[<>]", text)):
         return None
     return len(split_outside_brackets(text))
+
+
+def is_run(call: Mention, function: Span) -> bool:
+    """False for what only looks like a call: a declaration, a member's initialiser, a compile-time value."""
+    code, start = code_of(function.source), call.span.start
+    before = code[function.start : start]
+    if call.is_declaration or ("{" not in before and before.count("(") == before.count(")")):
+        return False
+    statement = code[statement_around(call.span).start : start]
+    return not (_NOT_EVALUATED.search(statement) or _AT_COMPILE_TIME.match(statement))
+
+
+def is_hidden(call: Mention, function: Span) -> bool:
+    """Whether a parameter or a local variable has taken its name."""
+    if call.qualifier or call.receiver is not None:
+        return False
+    code = code_of(function.source)
+    for other in function.source.derived(mentions, call.span.text):
+        if other.is_declaration and function.start < other.span.start < call.span.start:
+            steps = (1 if brace == "{" else -1 for brace in re.findall(r"[{}]", code[other.span.end : call.span.start]))
+            if min(accumulate(steps), default=0) >= 0:
+                return True
+    return False
 
 
 def is_conditional(place: Span, function: Span) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from culens import limits
 from culens.binary.names import split_outside_brackets
+from culens.cuda.classes import classes
 from culens.cuda.lexical import ELSE, ENDIF, IF, closing, code_of
 from culens.cuda.macros import Macro, expand
 from culens.text.pattern import lazy
@@ -22,6 +23,8 @@ _TYPE = lazy(
     re.S,
 )
 _NAME = lazy(r"((?:\w+\s*(?:<[^<>]*>)?\s*::\s*){0,9})(operator\s*(?:\(\)|[^\s\w(]+)|~?\w+)\s*(<[^(){}]*>)?\s*$")
+_UNNAMED_TYPE = lazy(r"\b(?:struct|class|union)\s*$")
+_CONVERSION = lazy(r"\boperator\s[\w:\s]*$")
 _BACKWARDS = lazy(r"\s*+\w++~?(?:\s*+::\s*+(?:>[^<>]*+<)?\w++)*")
 _NOT_A_NAME = lazy(r"__\w+__|__declspec|__attribute|alignas|decltype|noexcept|requires|throw|sizeof")
 _DECLARATOR_END = lazy(r"\s*(?:(?:const|noexcept|override|final|&)\s*)*(?:->|:(?!:)|requires\b)")
@@ -160,8 +163,11 @@ class _Scanner:
 
     def _open(self, start: int, end: int, in_code: bool) -> _Scope:
         header = self.code[max(start, end - limits.DECLARATION_BYTES) : end]
-        if ("struct" in header or "class" in header) and (match := _TYPE.search(_without_template_heads(header))):
-            return _Scope("type", (match[1],))
+        if "struct" in header or "class" in header or "union" in header:
+            if match := _TYPE.search(_without_template_heads(header)):
+                return _Scope("type", (match[1],))
+            if not in_code and _UNNAMED_TYPE.search(header):
+                return _Scope("type", tuple(each.name for each in self.source.derived(classes) if each.opening == end))
         if in_code:
             return _Scope("code")
         if "namespace" in header and (match := _NAMESPACE.search(header)):
@@ -185,10 +191,12 @@ class _Scanner:
         else:
             word = re.search(rf"(?<!\w){re.escape(name)}(?=\s*[(<,)])", written) or self.uses_macro.search(written)
             at, length = (word.start(), len(word[0])) if word else (0, 0)
+        if "operator" in written and (conversion := _CONVERSION.search(written, 0, at)):
+            name, at, length = f"operator {name}", conversion.start(), at + length - conversion.start()
         span = Span(self.source, start + at, start + at + length)
         qualifiers = tuple(re.findall(r"(\w+)\s*(?:<[^<>]*>)?\s*::", match[1]))
         if self.stack and self.stack[-1].kind == "type":
-            owner = self.stack[-1].names
+            owner = () if re.search(r"\bfriend\b", header) else self.stack[-1].names
         else:
             owner = () if is_kernel else qualifiers
         is_specialisation = re.search(r"\btemplate\s*<\s*>", header)
@@ -240,7 +248,8 @@ def _name_before(header: str, end: int) -> re.Match[str] | None:
     """Walks back to where the name starts, since a search for it from the left is quadratic."""
     before = header[:end].rstrip()
     start = len(before)
-    if (operator := before.rfind("operator", max(start - len("operator <<= ") - 1, 0))) >= 0:
+    operator = before.rfind("operator", max(start - len("operator <<= ") - 1, 0))
+    if operator >= 0 and not re.search(r"\w", before[operator + len("operator") :]):
         start = operator + len("operator")
     elif before.endswith(">"):
         depth = 0

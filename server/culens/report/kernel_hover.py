@@ -1,6 +1,7 @@
 """What is said about a kernel, or about a device function, at its name."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from culens import limits
 from culens.binary.model import LTO
@@ -14,11 +15,13 @@ from culens.report.states import LONG
 from culens.report.why import prediction, why
 from culens.text.spelling import counted, listing
 from culens.toolchain.meaning import Device
-from culens.workspace.binaries import Binary, build_label, built, may_hold
+from culens.workspace.binaries import Binary, BuildKey, build_label, built, may_hold
+from culens.workspace.built_sources import is_named_by_a_macro
 from culens.workspace.definitions import definitions_of
 from culens.workspace.freshness import how_to_refresh, staleness
 from culens.workspace.lines import recorded_as
 from culens.workspace.matching import Match, which_copy_runs
+from culens.workspace.trees import trees
 from culens.workspace.verdicts import Verdict
 
 _EFFECTS = {
@@ -45,8 +48,10 @@ def describe(snapshot: Snapshot, function: Function, verdict: Verdict) -> list[L
     symbols, states = {match.copy.symbol for match in leading}, {match.copy.device for match in leading}
     name = leading[0].name.short() if is_kernel and len(symbols) == 1 else function.name
     lines: list[Line] = [_headline(name, answer), _whereabouts(snapshot, leading), [_effect(leading, states)]]
-    if len(symbols) > 1 or len(states) > 1 or not is_kernel:
+    if len(symbols) > 1 or not is_kernel:
         lines += _names(leading, is_kernel)
+    elif len(states) > 1:
+        lines += _places_by_state(snapshot, leading)
     lines += kernel_facts.host_side(snapshot, leading)
     out_of_date = _out_of_date(snapshot, leading, path)
     lines += out_of_date
@@ -77,8 +82,7 @@ def unknown_reason(snapshot: Snapshot, function: Function, verdict: Verdict) -> 
     if found.pending:
         return f"Still reading {counted(found.pending, 'binary', 'binaries')}."
     if verdict.lacking:
-        is_built = verdict.lacking in found.builds()
-        state = "does not hold its code" if is_built else "is not built yet"
+        state = _why_it_lacks(snapshot, verdict.lacking, verdict)
         return f"The leading build, {build_label(snapshot, verdict.lacking)}, {state}. {_in_others(snapshot, verdict)}."
     if not found.binaries:
         names = map(snapshot.name, (*snapshot.folders, *layout(snapshot).product_folders))
@@ -86,6 +90,8 @@ def unknown_reason(snapshot: Snapshot, function: Function, verdict: Verdict) -> 
         reason = f"Not built yet: there is no CUDA binary in {folders}."
     elif function.kind is not Kind.KERNEL:
         reason = "No built kernel is known to hold its code."
+    elif is_named_by_a_macro(snapshot, function):
+        reason = "A macro makes its name, so its copies are not found. culens --kernels lists them."
     elif function.is_template:
         reason = "No binary holds it: it is never instantiated, or its file is not built yet."
     else:
@@ -93,6 +99,14 @@ def unknown_reason(snapshot: Snapshot, function: Function, verdict: Verdict) -> 
     if damaged := next(iter(found.problems), None):
         reason += f" {snapshot.name(damaged)} cannot be read: {found.problems[damaged]}."
     return reason
+
+
+def _why_it_lacks(snapshot: Snapshot, build: BuildKey, verdict: Verdict) -> str:
+    tree = next((tree for tree in trees(snapshot) if tree.folder == build.path), None)
+    for match in chain.from_iterable(verdict.by_other_build.values()):
+        if tree and build.config in tree.records(snapshot).configs_making(match.binary.path):
+            return f"shares {snapshot.name(match.binary.path)} with another, which wrote it last"
+    return "does not hold its code" if build in built(snapshot).builds() else "is not built yet"
 
 
 def _undecided(matches: Sequence[Match]) -> str:
@@ -134,6 +148,13 @@ def _names(leading: Sequence[Match], is_kernel: bool) -> list[Line]:
         if len(symbols) > len(names):
             lines[-1].append(f" and {len(symbols) - len(names):,} more")
     return lines
+
+
+def _places_by_state(snapshot: Snapshot, leading: Sequence[Match]) -> list[Line]:
+    places: dict[Device, list[str]] = {}
+    for match in sorted(leading, key=lambda match: match.copy.device.has_lines):
+        places.setdefault(match.copy.device, []).append(snapshot.name(match.binary.path))
+    return [[f"With {LONG[device]}: in {listing(names)}"] for device, names in places.items()]
 
 
 def _out_of_date(snapshot: Snapshot, leading: Sequence[Match], path: str) -> list[Line]:

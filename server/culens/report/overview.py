@@ -10,7 +10,7 @@ from culens.queries.snapshot import Snapshot, query
 from culens.report.hints import label_of
 from culens.text.spelling import listing
 from culens.workspace.binaries import BuildKey, build_label, built
-from culens.workspace.code import kernels_in, sources_with_kernels
+from culens.workspace.code import kernels_defined_in, sources_with_kernels
 from culens.workspace.freshness import staleness
 from culens.workspace.leading import builds_in_order
 from culens.workspace.matching import Match
@@ -19,8 +19,7 @@ from culens.workspace.verdicts import Verdict, answer_of, verdict_for
 
 @query
 def _verdicts_in(snapshot: Snapshot, path: str) -> Mapping[Function, Verdict]:
-    kernels = [kernel for named in kernels_in(snapshot, path).values() for kernel in named]
-    kernels.sort(key=lambda kernel: kernel.name_span.start)
+    kernels = kernels_defined_in(snapshot, path)
     return MappingProxyType({kernel: verdict_for(snapshot, [kernel]) for kernel in kernels})
 
 

@@ -22,11 +22,16 @@ from culens.workspace.projects import build_of, config_that_gives, project_at, s
 def why(snapshot: Snapshot, matches: Sequence[Match], path: str, says_to_rebuild: bool) -> list[Line]:
     """Explains the poorest copy."""
     binary, copy, _ = min(matches, key=lambda match: match.copy.device.has_lines)
-    compiles = compiles_behind(snapshot, binary.path, path, copy.symbol)
+    alike = [match.copy.symbol for match in matches if match.binary is binary and match.copy.device is copy.device]
+    symbols = list(dict.fromkeys(alike))[: limits.HOVER_COPIES]
+    compiles = [compile for symbol in symbols for compile in compiles_behind(snapshot, binary.path, path, symbol)]
     if not compiles:
         return [[how_to_add_lineinfo(snapshot, binary)]] if copy.device is Device.NONE else []
-    if agreeing := next((compile for compile in compiles if compile.device is copy.device), None):
-        return [_by_its_flags(snapshot, agreeing)]
+    if agreeing := [compile for compile in compiles if compile.device is copy.device]:
+        first = agreeing[0]
+        others = [compile.target for compile in agreeing if compile.target != first.target]
+        more = [f" The same holds for {listing(others)}."] if others and copy.device is Device.NONE else []
+        return [[*_by_its_flags(snapshot, first), *more]]
     predicted = compiles[0].device
     if predicted is Device.ERROR:
         return [_failing(snapshot, compiles[0])]

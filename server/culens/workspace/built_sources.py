@@ -4,11 +4,14 @@ import re
 from collections.abc import Sequence
 
 from culens import limits
+from culens.cuda import macros
+from culens.cuda.classes import statement_around
+from culens.cuda.lexical import ELSE, ENDIF, IF, code_of
 from culens.cuda.scan import Function, Kind
 from culens.queries.snapshot import Snapshot, query
 from culens.text.source import Source
 from culens.workspace.binaries import binary_at, built, inputs_of
-from culens.workspace.code import all_sources, functions_in, included_paths, kernels_in, may_define_kernels
+from culens.workspace.code import all_sources, functions_in, included_paths, kernels_defined_in, may_define_kernels
 from culens.workspace.units import units_of
 
 
@@ -45,6 +48,23 @@ def sources_naming(snapshot: Snapshot, word: str) -> Sequence[Source]:
     )
 
 
+def is_named_by_a_macro(snapshot: Snapshot, function: Function) -> bool:
+    """As with `void NAME(...)` under a `#define`; or with `TEST(a, b)`, which has no result type."""
+    place = function.name_span
+    if not function.name.isupper():
+        return False
+    if not code_of(place.source)[statement_around(place).start : place.start].strip(f" \t\r\n{IF}{ELSE}{ENDIF}"):
+        return True
+    sources = sources_naming(snapshot, function.name)
+    return any(macro.name == function.name for source in sources for macro in source.derived(macros.defined_in))
+
+
+@query
+def pasting_macros(snapshot: Snapshot) -> Sequence[macros.Macro]:
+    sources = [source for source in _built_sources(snapshot) if "##" in source.text]
+    return tuple(macro for source in sources for macro in source.derived(macros.defined_in) if "##" in macro.body)
+
+
 @query
 def functions_named(snapshot: Snapshot, name: str) -> Sequence[Function]:
     """The definitions that are no kernels, as far as the limit lets them be searched for."""
@@ -67,5 +87,5 @@ def kernels_seeing(snapshot: Snapshot, path: str) -> Sequence[Function]:
         together = frozenset[str]().union(*(paths for paths in seen if path in paths))
         sources = [source for source in sources if source.path in together]
     with_kernels = set(may_define_kernels(snapshot))
-    by_name = [kernels_in(snapshot, source.path) for source in sources if source in with_kernels]
-    return tuple(kernel for kernels in by_name for named in kernels.values() for kernel in named)
+    paths = [source.path for source in sources if source in with_kernels]
+    return tuple(kernel for path in paths for kernel in kernels_defined_in(snapshot, path))

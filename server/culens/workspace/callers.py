@@ -4,24 +4,26 @@ There are only tokens to go by. Where they leave open which function a call mean
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from culens import limits
 from culens.cuda import macros
+from culens.cuda.classes import class_around, statement_around
 from culens.cuda.lexical import code_of
-from culens.cuda.mentions import Mention, is_conditional, mentions
+from culens.cuda.mentions import Mention, is_conditional, is_hidden, is_run, mentions
 from culens.cuda.scan import Function, Kind
 from culens.queries.snapshot import Snapshot, query
 from culens.text.source import Source, Span
-from culens.workspace.built_sources import kernels_seeing, sources_naming
+from culens.workspace.built_sources import kernels_seeing, pasting_macros, sources_naming
+from culens.workspace.class_users import users_of
 from culens.workspace.code import functions_around, functions_in
 from culens.workspace.overloads import Doubt, doubts_about_call
 from culens.workspace.references import is_passed
 
 Doubts = frozenset[Doubt]
 
-_UNNAMED = Doubt("it can be called without its name")
+UNSEEN = Doubt("it can be called without its name")
 _BY_ADDRESS = Doubt("its address is taken")
 _CONDITIONAL = Doubt("a call on the way stands under #if or if constexpr")
 _TOO_MANY = Doubt("it has too many callers to follow")
@@ -60,14 +62,27 @@ def _words_for(snapshot: Snapshot, callee: Function) -> list[str]:
     return [callee.owner] if callee.name == "operator()" and callee.owner else []
 
 
-def _direct_callers(snapshot: Snapshot, callee: Function) -> Iterable[Caller]:
+def may_be_called_unseen(function: Function) -> bool:
+    """An operator or a constructor; or what a range-based `for` calls."""
+    return not _is_called_by_name(function) or function.name in ("begin", "end")
+
+
+def _direct_callers(snapshot: Snapshot, callee: Function) -> Iterator[Caller]:
     if callee.kind is Kind.LAMBDA:
-        return _of_lambda(snapshot, callee)
-    if callee.name == "operator()" and callee.owner:
-        return _of_functor(snapshot, callee)
+        yield from _of_lambda(snapshot, callee)
+        return
     if _is_called_by_name(callee):
-        return _by_name(snapshot, callee)
-    return _any_kernel(snapshot, callee, _UNNAMED)
+        yield from _by_name(snapshot, callee)
+    elif callee.name == "operator()" and callee.owner:
+        yield from _of_functor(snapshot, callee)
+    if may_be_called_unseen(callee):
+        yield from _with_an_object_of(snapshot, callee.owner, callee)
+
+
+def _with_an_object_of(snapshot: Snapshot, class_name: str, callee: Function) -> list[Caller]:
+    if not class_name or users_of(snapshot, class_name).is_cut_short:
+        return _any_kernel(snapshot, callee, UNSEEN)
+    return [Caller(function, frozenset([UNSEEN])) for function in users_of(snapshot, class_name).functions]
 
 
 def _any_kernel(snapshot: Snapshot, callee: Function, doubt: Doubt) -> list[Caller]:
@@ -89,13 +104,13 @@ def _of_lambda(snapshot: Snapshot, callee: Function) -> Iterator[Caller]:
 
 
 def _of_functor(snapshot: Snapshot, callee: Function) -> Iterator[Caller]:
-    """Device code that has an object of its class. A kernel that is given one is known by its symbol."""
+    """Device code that plainly calls an object of its class. A kernel that is given one is known by its symbol."""
     for source in sources_naming(snapshot, callee.owner):
         for mention in source.derived(mentions, callee.owner):
             for caller, doubts in _holding(snapshot, mention, doubts_about_functor(snapshot, callee)):
-                if caller.owner != callee.owner:
-                    is_called = _calls_an_object(code_of(source)[mention.span.end : caller.extent.end])
-                    yield Caller(caller, doubts if is_called else doubts | {_UNNAMED})
+                after = code_of(source)[mention.span.end : caller.extent.end]
+                if caller.owner != callee.owner and _calls_an_object(after):
+                    yield Caller(caller, doubts)
 
 
 def doubts_about_functor(snapshot: Snapshot, call_operator: Function) -> Doubts:
@@ -125,15 +140,21 @@ def _by_name(snapshot: Snapshot, callee: Function) -> Iterator[Caller]:
 
 
 def _at_mention(snapshot: Snapshot, callee: Function, mention: Mention) -> Iterator[Caller]:
+    around = functions_around(snapshot, mention.span.path, mention.span.start)
+    if around and is_hidden(mention, around[-1].extent):
+        return
     if not mention.is_call:
         if mention.receiver is None and is_passed(snapshot, mention.span):
             yield from _any_kernel(snapshot, callee, _BY_ADDRESS)
         return
+    if not around:
+        if "=" in code_of(mention.span.source)[statement_around(mention.span).start : mention.span.start]:
+            yield from _with_an_object_of(snapshot, class_around(mention.span), callee)  # a member's default
+        return
     for caller, doubts in _holding(snapshot, mention, frozenset()):
-        if caller.name_span.start != mention.span.start:
-            more = doubts_about_call(snapshot, callee, caller, mention)
-            if more is not None:
-                yield Caller(caller, doubts | more)
+        more = doubts_about_call(snapshot, callee, caller, mention) if is_run(mention, caller.extent) else None
+        if more is not None:
+            yield Caller(caller, doubts | more)
 
 
 def _holding(snapshot: Snapshot, mention: Mention, doubts: Doubts) -> Iterator[Caller]:
@@ -150,8 +171,8 @@ def _doubts_about_place(place: Span, function: Function) -> Doubts:
 
 @query
 def _macros_naming(snapshot: Snapshot, name: str) -> Sequence[str]:
-    """Directly, or through other macros."""
-    words = [name]
+    """Directly, through other macros, or by pasting it together."""
+    words = [name, *(macro.name for macro in pasting_macros(snapshot) if macros.may_paste(macro, name))]
     for word in words:
         defined = [macro for source in sources_naming(snapshot, word) for macro in source.derived(macros.defined_in)]
         words += [macro for macro in macros.leading_to(defined, word) if macro not in words]

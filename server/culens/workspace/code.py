@@ -76,13 +76,17 @@ def functions_around(snapshot: Snapshot, path: str, offset: int) -> list[Functio
     return [function for function in reversed(functions_in(snapshot, path)) if function.extent.holds(offset)]
 
 
+def kernels_defined_in(snapshot: Snapshot, path: str) -> list[Function]:
+    """In the order of the text."""
+    return [function for function in functions_in(snapshot, path) if function.kind is Kind.KERNEL and function.defined]
+
+
 @query
 def kernels_in(snapshot: Snapshot, path: str) -> Mapping[str, Sequence[Function]]:
     """Those that a file defines, by name."""
     found: dict[str, list[Function]] = {}
-    for function in functions_in(snapshot, path):
-        if function.kind is Kind.KERNEL and function.defined:
-            found.setdefault(function.name, []).append(function)
+    for kernel in kernels_defined_in(snapshot, path):
+        found.setdefault(kernel.name, []).append(kernel)
     return MappingProxyType(found)
 
 

@@ -7,9 +7,10 @@ from typing import TypeVar
 from culens.model.compile import Compile
 from culens.model.search import Test, by_command_line, search
 from culens.queries.snapshot import Snapshot, query
-from culens.text.paths import is_under
+from culens.text.paths import is_code, is_under
 from culens.text.source import Span
 from culens.toolchain.command_line import CommandLine
+from culens.workspace.code import included_paths
 from culens.workspace.projects import project_at, projects
 from culens.workspace.trees import trees
 
@@ -37,7 +38,8 @@ def shown_compiles(snapshot: Snapshot) -> list[Compile]:
 def asked_compiles(snapshot: Snapshot) -> list[Compile]:
     """The shown ones within the paths that were asked about, and those of trees whose sources are not here."""
     compiles, paths = shown_compiles(snapshot), snapshot.paths
-    # A build file or a header may bear on any compile, so only folders and sources narrow the answer.
+    paths = tuple(source for path in paths for source in _standing_for(snapshot, path, compiles))
+    # A build file may bear on any compile, so only folders and sources narrow the answer.
     if all(snapshot.files.is_folder(path) or path.endswith(".cu") for path in paths):
         compiles = [narrowed for compile in compiles if (narrowed := _within(compile, paths)).sources]
     with_project = {variant.build_dir for project in projects(snapshot) for variant in project.tree_variants(snapshot)}
@@ -48,6 +50,14 @@ def asked_compiles(snapshot: Snapshot) -> list[Compile]:
                 compile for compile in tree.records(snapshot).compiles if wanted in ("", compile.config.upper())
             ]
     return compiles
+
+
+def _standing_for(snapshot: Snapshot, path: str, compiles: Sequence[Compile]) -> list[str]:
+    """For a header, the sources that are known to include it."""
+    if not is_code(path) or path.endswith(".cu"):
+        return [path]
+    sources = dict.fromkeys(source for compile in compiles for source in compile.sources)
+    return [source for source in sources if path in included_paths(snapshot, source)] or [path]
 
 
 def _within(compile: Compile, paths: Sequence[str]) -> Compile:

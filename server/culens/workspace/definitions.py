@@ -31,8 +31,11 @@ def _by_line_table(
         if not file.size:
             return None
         file_name = file.path.rpartition("/")[2]
-        alike = [k for k in kernels_named(snapshot, name.base) if os.path.basename(k.extent.path) == file_name]
-        return tuple(best_fitting(alike, name))
+        namesakes = kernels_named(snapshot, name.base)
+        alike = [kernel for kernel in namesakes if os.path.basename(kernel.extent.path) == file_name]
+        on_that_line = [kernel for kernel in namesakes if kernel.name_span.line == line]
+        renamed = [kernel for kernel in on_that_line if has_recorded_size(snapshot.files, file, kernel.extent.path)]
+        return tuple(best_fitting(alike or ([] if mapped else renamed), name))
     exact = [kernel for kernel in named if kernel.name_span.line == line]
     files = snapshot.files
     if len(exact) == 1 and has_recorded_size(files, file, mapped.local) and not files.is_edited(mapped.local):

@@ -9,8 +9,9 @@ from culens.cuda.scan import Function, Kind
 from culens.queries.snapshot import Snapshot
 from culens.text.paths import stem
 from culens.workspace.binaries import Binary, built
-from culens.workspace.built_sources import files_in, functions_named
-from culens.workspace.callers import Doubts, callers_of, doubts_about_functor
+from culens.workspace.built_sources import files_in, functions_named, is_named_by_a_macro
+from culens.workspace.callers import UNSEEN, Doubts, callers_of, doubts_about_functor, may_be_called_unseen
+from culens.workspace.class_users import users_of
 from culens.workspace.code import functions_in
 from culens.workspace.definitions import definitions_of
 from culens.workspace.lambdas import enclosing, lambdas_in, possible_lambdas
@@ -114,15 +115,46 @@ def _copies_of(snapshot: Snapshot, function: Function) -> Iterator[_Found]:
     if function.kind is Kind.KERNEL:
         for match in copies_of_kernel(snapshot, function):
             yield match, _doubts_about_kernel(snapshot, match)
+        if is_named_by_a_macro(snapshot, function):
+            yield from _unexplained(snapshot, function, function)
     elif function.kind is Kind.FUNCTION:
         yield from _compiled_on_its_own(snapshot, function)
         yield from _given_to_a_kernel(snapshot, function)
+        if function.owner and may_be_called_unseen(function):
+            yield from _given_an_object(snapshot, function)
     elif _is_in_host_code(snapshot, function):
         named = enclosing(snapshot, function)[0]
         for match in copies_naming(snapshot, named.name if named.name.isidentifier() else named.owner):
             doubts = _doubts_about_lambda(snapshot, function, match)
             if doubts is not None:
                 yield match, doubts
+        if is_named_by_a_macro(snapshot, named):
+            yield from _unexplained(snapshot, function, named)
+
+
+def _unexplained(snapshot: Snapshot, function: Function, named: Function) -> Iterator[_Found]:
+    """Copies that no name in the sources accounts for. One of each state stands for them all."""
+
+    def may_be_it(binary: Binary, copy: Copy) -> bool:
+        if function.kind is Kind.KERNEL:
+            return not definitions_of(snapshot, binary, copy)
+        return any(not functions_named(snapshot, each.function.base) for each in lambdas_in(copy.symbol))
+
+    doubts = frozenset([Doubt(f"the macro {named.name} makes the name of a function on the way")])
+    for binary in built(snapshot).binaries:
+        left = set(binary.states) if _may_come_from(snapshot, binary, function) else set()
+        for image in binary.images:
+            for state, copy in zip(image.states, copies(image), strict=True) if left else ():
+                if state in left and may_be_it(binary, copy):
+                    left.remove(state)
+                    yield Match(binary, copy), doubts
+
+
+def _given_an_object(snapshot: Snapshot, method: Function) -> Iterator[_Found]:
+    for name in users_of(snapshot, method.owner).names:
+        for match in copies_naming(snapshot, name):
+            if re.search(rf"\b{name}\b", match.name.template) and _may_come_from(snapshot, match.binary, method):
+                yield match, frozenset([UNSEEN])
 
 
 def _doubts_about_kernel(snapshot: Snapshot, match: Match) -> Doubts:

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from culens.binary.names import Name, demangle, parse_demangled, split_outside_brackets
-from culens.cuda.lexical import IF, closing, code_of
+from culens.cuda.lexical import closing
+from culens.cuda.mentions import is_conditional
 from culens.cuda.scan import Function, Kind
 from culens.queries.snapshot import Snapshot
 from culens.text.pattern import lazy
@@ -71,7 +72,7 @@ def possible_lambdas(snapshot: Snapshot, function: Function, chain: Sequence[Num
     """Those within a function that a symbol may mean: one, unless the tokens cannot number them."""
     found = [function]
     for wanted in chain:
-        found = [inner for outer in found for inner in _numbered(_lambdas_directly_in(snapshot, outer), wanted)]
+        found = [inner for outer in found for inner in _numbered(snapshot, outer, wanted)]
     return found
 
 
@@ -84,13 +85,13 @@ def _lambdas_directly_in(snapshot: Snapshot, function: Function) -> list[Functio
     return found
 
 
-def _numbered(lambdas: list[Function], wanted: Numbered) -> list[Function]:
+def _numbered(snapshot: Snapshot, function: Function, wanted: Numbered) -> list[Function]:
     """A type may be an alias, so only those lambdas are left out of the count that certainly have other types."""
+    lambdas = _lambdas_directly_in(snapshot, function)
     possible = [each for each in lambdas if has_types(each.parameters, wanted.parameters) is not False]
     if len(possible) < 2:
         return possible
-    code = code_of(possible[0].extent.source)
-    may_be_switched_off = IF in code[possible[0].extent.start : possible[-1].extent.start]
+    may_be_switched_off = any(is_conditional(each.extent, function.extent) for each in possible)
     are_alike = len({written_types(each.parameters) for each in possible}) == 1
     if are_alike and not may_be_switched_off:
         return possible[wanted.number : wanted.number + 1]

@@ -8,7 +8,7 @@ from culens.binary.names import Name, parse_name
 from culens.cuda.scan import Function
 from culens.queries.snapshot import Snapshot
 from culens.workspace.binaries import Binary, built
-from culens.workspace.code import kernels_in
+from culens.workspace.code import kernels_defined_in
 from culens.workspace.definitions import definitions_of
 
 _ABI_BEFORE_CUDA_13 = 7
@@ -48,7 +48,7 @@ def copies_naming(snapshot: Snapshot, word: str) -> Iterator[Match]:
 
 def with_kernels_of(snapshot: Snapshot, binaries: Iterable[Binary], paths: Iterable[str]) -> list[Binary]:
     """Each cut down to the kernels that some files define."""
-    kernels = [kernel for path in paths for named in kernels_in(snapshot, path).values() for kernel in named]
+    kernels = [kernel for path in paths for kernel in kernels_defined_in(snapshot, path)]
     wanted: dict[int, set[str]] = {}
     for kernel in kernels:
         for match in copies_of_kernel(snapshot, kernel):

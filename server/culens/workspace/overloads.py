@@ -11,6 +11,7 @@ from culens.queries.snapshot import Snapshot
 from culens.text.source import Source
 from culens.workspace.built_sources import functions_named
 from culens.workspace.code import functions_around, included_paths
+from culens.workspace.signatures import takes_a_class
 
 
 class Doubt(NamedTuple):
@@ -101,7 +102,10 @@ def _qualified(functions: list[Function], qualifier: str) -> list[Function]:
 
 
 def _unqualified(functions: list[Function], caller: Function) -> list[Function]:
-    """The caller's own class hides the namespaces around it, and an inner one of those the outer ones."""
+    """The caller's own class hides the namespaces around it, and an inner one of those the outer ones.
+
+    A function in any other namespace may be found through the class of an argument.
+    """
     if own := [function for function in functions if caller.owner and function.owner == caller.owner]:
         return own
     free = [function for function in functions if not function.owner or function.owner in caller.scope]
@@ -110,7 +114,8 @@ def _unqualified(functions: list[Function], caller: Function) -> list[Function]:
     if not around or caller.extent.source.derived(_imports_names):
         return free + inherited
     depth = max(len(function.scope) for function in around)
-    return [function for function in around if len(function.scope) == depth] + inherited
+    by_arguments = [function for function in free if function not in around and takes_a_class(function.parameters)]
+    return [function for function in around if len(function.scope) == depth] + by_arguments + inherited
 
 
 def _depends_on_a_template(snapshot: Snapshot, method: Function, others: list[Function], call: Mention) -> bool:

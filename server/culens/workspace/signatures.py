@@ -22,6 +22,7 @@ class _Fit(NamedTuple):
 
     same_scope: bool
     same_parameter_count: bool = False
+    may_have_its_types: bool = False
     specialisation: int = 0
     """1 for the very specialisation, -1 for another; 0 for the primary template, and where that is not known."""
     agreeing_parameters: int = 0
@@ -49,7 +50,8 @@ def _fit(kernel: Function, name: Name) -> _Fit | None:
     agreeing = sum(_type_words(built) <= _type_words(written) for built, written in pairs)
     specialisation = _as_a_specialisation(kernel, name, agreeing == len(name.parameters))
     same_count = len(name.parameters) == len(kernel.parameters) or may_be_several
-    return _Fit(name.scope == written_scope, same_count, specialisation, agreeing)
+    may_fit = may_be_several or has_types(kernel.parameters, name.parameters) is not False
+    return _Fit(name.scope == written_scope, same_count, may_fit, specialisation, agreeing)
 
 
 def _as_a_specialisation(kernel: Function, name: Name, has_its_parameters: bool) -> int:
@@ -82,6 +84,10 @@ def written_types(parameters: Sequence[str]) -> tuple[frozenset[str], ...]:
     return tuple(_type_words(_PARAMETER_NAME.sub("", text)) for text in parameters)
 
 
+def takes_a_class(parameters: Sequence[str]) -> bool:
+    return not all(words <= _BUILT_IN for words in written_types(parameters))
+
+
 def has_types(written: Sequence[str], built: Sequence[str]) -> bool | None:
     """None where an alias or a template parameter leaves it open."""
     if any("..." in text for text in written):
@@ -96,5 +102,5 @@ def has_types(written: Sequence[str], built: Sequence[str]) -> bool | None:
 
 @lru_cache(maxsize=4096)
 def _type_words(parameter: str) -> frozenset[str]:
-    text = re.sub(r"unsigned\s+int\b", "unsigned", parameter.partition("=")[0]).replace("[", "*")
+    text = re.sub(r"\b(unsigned|short|long)\s+int\b", r"\1", parameter.partition("=")[0]).replace("[", "*")
     return frozenset(re.findall(r"\w+|[*&]", _QUALIFIERS.sub(" ", text)))

@@ -8,7 +8,7 @@ from culens.discovery.layout import layout
 from culens.queries.snapshot import Snapshot, query
 from culens.text.paths import stem
 from culens.workspace.binaries import binary_at
-from culens.workspace.code import kernels_in
+from culens.workspace.code import kernels_defined_in, kernels_in
 from culens.workspace.matching import copies_of_kernel
 
 _COMPILED = (".cu", ".cpp", ".cc", ".cxx")
@@ -54,5 +54,5 @@ def _units_by_kernels(snapshot: Snapshot) -> Mapping[str, Sequence[str]]:
 
 @query
 def binaries_with_kernels_of(snapshot: Snapshot, source: str) -> frozenset[str]:
-    kernels = [kernel for named in kernels_in(snapshot, source).values() for kernel in named]
+    kernels = kernels_defined_in(snapshot, source)
     return frozenset(match.binary.path for kernel in kernels for match in copies_of_kernel(snapshot, kernel))
