@@ -197,6 +197,8 @@ NAMED_FAILURES = 2_000
 """Failing kernel copies from which `--require` takes its examples."""
 HOVER_ROWS = 6
 """Kernel names, or groups of configurations, in one hover. A target's hover has twice as many."""
+HOVER_NAMES = 8
+"""Files or targets in one line of a flag's hover. For more, it names a command."""
 HOVER_BUILDS = 3
 """Other builds in one hover."""
 HOVER_NAMESAKES = 2

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from culens import limits
 from culens.model.compile import Compile
 from culens.model.system import Project, Syntax
-from culens.model.variant import Origin, Variant
 from culens.queries.snapshot import Snapshot
+from culens.report import flag_reach
 from culens.report.document import Hover, Line, Literal, Piece, Strong
 from culens.report.states import LONG
 from culens.report.why import decided_by, failure
@@ -23,36 +23,29 @@ def hover_in_build_file(snapshot: Snapshot, source: Source, offset: int) -> Hove
     syntax = build_syntax_of(snapshot, source)
     if syntax is None or syntax.statement_at(source, offset) is None:
         return None
-    word = syntax.flag_at(source, offset)
-    for project in projects(snapshot):
-        if source.path not in project.build_files(snapshot):
-            continue
-        if word:
-            if lines := _flag(snapshot, project, syntax, word):
-                return Hover(word, lines)
-        elif target := project.target_at(snapshot, source, offset):
+    reading = [project for project in projects(snapshot) if source.path in project.build_files(snapshot)]
+    if word := syntax.flag_at(source, offset):
+        lines = _flag(snapshot, reading, syntax, word) if reading else []
+        return Hover(word, lines) if lines else None
+    for project in reading:
+        if target := project.target_at(snapshot, source, offset):
             return Hover(target[0], _target(snapshot, target[1]))
     return None
 
 
-def _flag(snapshot: Snapshot, project: Project, syntax: Syntax, word: Span) -> list[Line]:
+def _flag(snapshot: Snapshot, reading: Sequence[Project], syntax: Syntax, word: Span) -> list[Line]:
     option = BY_SPELLING.get("-O" if re.fullmatch(r"-O\d", word.text) else word.text)
     if option is None or not option.description:
         return []
-    by_build = [[c for c in build.compiles if _holds(c.line, word)] for build in project.builds(snapshot)]
-    reached = [compiles for compiles in by_build if compiles]
+    reached = flag_reach.judged_compiles(snapshot, reading, word)
     if not reached and not (word.text in DEVICE_FLAGS and syntax.may_be_for_a_compiler(word)):
         return []
     meaning = option.description
     stage = f"{option.stage} only" if option.stage is Stage.HOST_COMPILER else option.stage
-    if reached and (passed_to := _passed_to(reached[0][0].line, word)):
+    if reached and (passed_to := _passed_to(reached[0].line, word)):
         meaning, stage = f"It is passed on to {passed_to}, so nvcc itself does not act on it.", passed_to
-    where = _reach(snapshot, reached) or [["It reaches no CUDA compile."]]
+    where = flag_reach.describe(snapshot, reading, word, reached)
     return [[Literal(word.text), f" \u00b7 read by {stage}"], [meaning], *where]
-
-
-def _holds(line: CommandLine, word: Span) -> bool:
-    return any(flag.holds(word) for flag in line.flags)
 
 
 def _passed_to(line: CommandLine, word: Span) -> Stage | None:
@@ -62,27 +55,6 @@ def _passed_to(line: CommandLine, word: Span) -> Stage | None:
         if option and option.effect is Effect.PASSES_ON and is_in_its_value and word.text in given.passed_on():
             return option.stage
     return None
-
-
-def _reach(snapshot: Snapshot, by_build: list[list[Compile]]) -> list[Line]:
-    """A line for each variant and set of files. Another variant is left out where it repeats the default one."""
-    groups: dict[tuple[Variant, frozenset[str]], list[Compile]] = {}
-    by_default = set()
-    for compiles in by_build:
-        variant, config = compiles[0].variant, compiles[0].config
-        sources = frozenset(path for compile in compiles for path in compile.sources)
-        if variant.origin is Origin.DEFAULT:
-            by_default.add((sources, config))
-        elif (sources, config) in by_default:
-            continue
-        groups.setdefault((variant, sources), []).extend(compiles)
-    lines: list[Line] = []
-    for (variant, sources), compiles in list(groups.items())[: limits.HOVER_ROWS]:
-        configs = listing(compile.config or "No build type" for compile in compiles)
-        heading = f"{configs}, with {variant.label}" if variant.label else configs
-        files = listing(sorted(map(snapshot.name, sources)), most=2)
-        lines.append([Strong(heading), f": reaches {files} ({listing(compile.target for compile in compiles)})"])
-    return lines
 
 
 def _target(snapshot: Snapshot, compiles: Sequence[Compile]) -> list[Line]:
