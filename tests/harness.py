@@ -90,6 +90,7 @@ def transcript(snapshot):
     for finding, fixes, refusal in checked(snapshot):
         span = finding.span
         lines.append(f"{snapshot.place(span)} '{span.text}' {finding.severity}[{finding.rule}] {finding.message}")
+        lines += [f"  in an editor: {finding.brief}"] if finding.brief else []
         lines += [f"  {snapshot.place(place)} '{place.text}': {message}" for place, message in finding.related]
         for fix in fixes:
             lines.append(f"  {'fix' if fix.safe else 'unsafe fix'}: {fix.title}")

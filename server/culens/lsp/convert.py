@@ -9,6 +9,7 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from culens.model.finding import Finding, Severity
+from culens.rules import registry
 from culens.text.source import Edit, Source, Span
 
 _SEVERITIES = {
@@ -29,8 +30,10 @@ def path_of(uri: str) -> str | None:
 
 
 class Converter:
-    def __init__(self, encoding: str, takes_versions: bool) -> None:
+    def __init__(self, encoding: str, takes_versions: bool, rule_link: str) -> None:
         self.takes_versions = takes_versions
+        self.rule_link = rule_link
+        """The client's address for a rule's page, with `{rule}` for the name. Empty if it has none."""
         self.documents: dict[str, tuple[str, int | None]] = {}
         """The text and the version of each open one."""
         self.codec, self.unit = _CODECS[encoding]
@@ -60,11 +63,15 @@ class Converter:
             types.DiagnosticRelatedInformation(types.Location(self.uri(span.path), self.range(span)), message)
             for span, message in finding.related
         ]
+        page = None
+        if self.rule_link and finding.rule in registry.NAMES:
+            page = types.CodeDescription(self.rule_link.replace("{rule}", finding.rule))
         return types.Diagnostic(
             self.range(finding.span),
-            finding.message.encode("utf-8", "replace").decode(),
+            (finding.brief or finding.message).encode("utf-8", "replace").decode(),
             severity=_SEVERITIES[finding.severity],
             code=finding.rule,
+            code_description=page,
             source="culens",
             related_information=related or None,
         )

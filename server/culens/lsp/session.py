@@ -16,10 +16,11 @@ from culens.errors import InputError
 from culens.lsp import features
 from culens.lsp.convert import Converter, path_of
 from culens.lsp.diagnostics import Reports
+from culens.lsp.overview import Overview
 from culens.model.finding import Finding, Severity
 from culens.queries.settings import Mistake
 from culens.queries.snapshot import Snapshot
-from culens.report import manual, overview
+from culens.report import manual
 from culens.report.terminal import printable
 from culens.rules import not_analyzed, registry
 from culens.rules.check import Bug, Checked, check
@@ -45,7 +46,8 @@ class Session:
         self.options: dict[str, Any] = options if isinstance(options, dict) else {}
         encoding = server.workspace.position_encoding or "utf-16"
         takes_versions = bool(self.supports("workspace.workspace_edit.document_changes"))
-        self.convert = Converter(str(getattr(encoding, "value", encoding)), takes_versions)
+        rule_link = str(self.options.get("ruleLink") or "")
+        self.convert = Converter(str(getattr(encoding, "value", encoding)), takes_versions, rule_link)
         self.workspace = Workspace(self, SYSTEMS, registry.NAMES)
         settings = self.options.get("settings")
         self.workspace.default_settings = settings if isinstance(settings, dict) else {}
@@ -62,6 +64,9 @@ class Session:
         """What is wrong with the settings of each root just now."""
         self._progress: asyncio.Future[str] | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
+        self._overview = Overview(self.workspace)
+        if self.options.get("notifyChanges"):
+            self._start(self._overview.watch(self._announce_change))
         self.change_folders(params.workspace_folders or [types.WorkspaceFolder(params.root_uri or "", "")], [])
 
     def close(self) -> None:
@@ -97,6 +102,7 @@ class Session:
         for path, source in self.workspace.documents.items():
             self.workspace.edit(path, source.text)
         self._send_diagnostics()
+        self._overview.may_have_changed()
         self.configure(None)
 
     def configure(self, pushed: Any) -> None:
@@ -126,6 +132,7 @@ class Session:
         else:
             self.convert.documents[path] = text, version
         self.workspace.edit(path, text)
+        self._overview.edited()
         if self.workspace.roots.keys() - roots.keys():
             self.configure(None)
         elif text is None:
@@ -190,12 +197,15 @@ class Session:
             if arguments:
                 return manual.explanation(str(arguments[0]), SYSTEMS)
             return [{"name": rule, "summary": summary} for rule, summary in manual.index(SYSTEMS)]
-        question = overview.status if name == "status" else overview.kernels_by_file
-        roots = list(self.workspace.roots.values())
-        answers: list[Any] = await self.loop.run_in_executor(
-            self._answering, lambda: [self.workspace.ask(root, question) for root in roots]
-        )
-        return answers if name == "status" else [file for files in answers for file in files]
+        return await self._overview.answer(name)
+
+    def _announce_change(self) -> None:
+        self.server.protocol.notify(CHANGED, {})
+        self._refresh_inlay_hints()  # they say what the rows say
+
+    def _refresh_inlay_hints(self) -> None:
+        if self.supports("workspace.inlay_hint.refresh_support"):
+            self.server.workspace_inlay_hint_refresh(None)
 
     def analyse(self, snapshot: Snapshot, mistakes: Sequence[Mistake]) -> None:
         checked = check(snapshot)
@@ -246,12 +256,10 @@ class Session:
         in_files = [hint for hint in hints if os.path.isabs(hint.span.path)]
         self._reports.add(root, snapshot, [*checked.findings, *in_files], used)
         self._send_diagnostics()
+        self._overview.may_have_changed()
         if self._seen.get(snapshot.base) is not binaries:
             self._seen[snapshot.base] = binaries
-            if self.supports("workspace.inlay_hint.refresh_support"):
-                self.server.workspace_inlay_hint_refresh(None)
-            if self.options.get("notifyChanges"):
-                self.server.protocol.notify(CHANGED, {})
+            self._refresh_inlay_hints()
 
     def _show_new_mistakes(self, root: Root, hints: Sequence[Finding]) -> None:
         """A setting that stands in no file gets a message, once for each time that it goes wrong."""

@@ -27,3 +27,5 @@ class Finding(NamedTuple):
     changes: tuple[Change, ...] = ()
     """The ways to mend it, the preferred one first."""
     related: tuple[Related, ...] = ()
+    brief: str = ""
+    """What is wrong and what to do, if an editor should show no more: at a kernel's name, the hover says the rest."""

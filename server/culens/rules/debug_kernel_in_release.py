@@ -104,7 +104,11 @@ def _finding(snapshot: Snapshot, binary: Binary, path: str, name: str, span: Spa
         f"{name} is built with -G in {binary.config} ({snapshot.name(binary.path)}), which {wording.SLOW}. "
         f"{cause}; remove it, and rebuild from clean."
     )
-    yield Finding(NAME, Severity.WARNING, span, message)
+    brief = ""
+    if span.path == path:  # at a kernel, and not at the binary
+        where = f"{binary.config} ({snapshot.name(binary.path)})"
+        brief = f"Built with -G in {where}. {cause}; remove it, and rebuild from clean."
+    yield Finding(NAME, Severity.WARNING, span, message, brief=brief)
 
 
 def _comes_from_outside(flag: Flag, build: Build | None) -> bool:

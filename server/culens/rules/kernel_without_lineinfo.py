@@ -42,4 +42,5 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                     f"{kernel.name} has no line info in {snapshot.name(binary.path)}, while other kernels there do, "
                     f"so for this one {wording.NO_LINES}. {advice}"
                 )
-                yield Finding(NAME, Severity.WARNING, kernel.name_span, message, changes)
+                brief = f"No line info in {snapshot.name(binary.path)}. {advice}"
+                yield Finding(NAME, Severity.WARNING, kernel.name_span, message, changes, brief=brief)

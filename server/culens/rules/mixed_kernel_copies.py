@@ -46,7 +46,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 f"{snapshot.name(binary.path)} holds copies of {kernel.name} "
                 f"{listing(_KINDS[state] for state in states)}. {which_copy_runs(own)} {advice}"
             )
-            yield Finding(NAME, Severity.WARNING, kernel.name_span, message, changes)
+            brief = f"Its copies in {snapshot.name(binary.path)} differ in debug info. {advice}"
+            yield Finding(NAME, Severity.WARNING, kernel.name_span, message, changes, brief=brief)
 
 
 def _copies_by_kernel(snapshot: Snapshot, binary: Binary) -> dict[Function, list[Copy]]:

@@ -48,7 +48,14 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             f"{listing(names)} {verb} out of date: {reason} since the build. The profiler and debugger still see the "
             f"old code; {step}."
         )
-        yield Finding(NAME, Severity.INFO, span, message)
+        brief = f"{listing(names)} {verb} out of date; {step}." if _is_a_kernels_name(snapshot, span) else ""
+        yield Finding(NAME, Severity.INFO, span, message, brief=brief)
+
+
+def _is_a_kernels_name(snapshot: Snapshot, span: Span) -> bool:
+    if not is_code(span.path):
+        return False
+    return any(kernel.name_span == span for named in kernels_in(snapshot, span.path).values() for kernel in named)
 
 
 def _mended(snapshot: Snapshot, binary: Binary) -> Stale | None:

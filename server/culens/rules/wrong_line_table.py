@@ -55,4 +55,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                     f"code has {size}: the device link kept one copy and another's table, so the profiler shows wrong "
                     "lines. Compile every file that uses it with the same flags."
                 )
-                yield Finding(NAME, Severity.WARNING, kernel.name_span, message)
+                brief = (
+                    f"The profiler shows wrong lines for it in {snapshot.name(binary.path)}. "
+                    "Compile every file that uses it with the same flags."
+                )
+                yield Finding(NAME, Severity.WARNING, kernel.name_span, message, brief=brief)
