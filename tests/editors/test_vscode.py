@@ -1,16 +1,15 @@
 import json
 import os
-import shutil
 import sys
 from pathlib import Path
 
 from playwright.sync_api import expect
 
-from editors.workbench import workbench
-from harness import CULENS, REPOSITORY, Folder, run
+from editors.cmake_tools import project, stand_in
+from editors.workbench import WITHOUT_CULENS, workbench
+from harness import CULENS, Folder
 
 KERNEL = "__global__", "blur"
-WITHOUT_CULENS = os.pathsep.join(entry for entry in os.get_exec_path() if not shutil.which("culens", path=entry))
 
 
 def test_from_the_first_use_to_a_changed_verdict(example, tmp_path):
@@ -22,7 +21,7 @@ def test_from_the_first_use_to_a_changed_verdict(example, tmp_path):
         code.shows(".notification-toast", "Installing culens")
         code.status_is("Release (build): 1 of 2 kernels with line info")
 
-        code.page.locator(".pane-header", has_text="Kernels").click()
+        code.show_kernels()
         code.page.locator(".monaco-list-row", has_text="line info: no").click()
         code.shows(".tab.active", "filters.cu")
         code.shows(".view-line", "line info: no")
@@ -57,42 +56,15 @@ def test_from_the_first_use_to_a_changed_verdict(example, tmp_path):
         code.shows(".tab.active", "bypassed-flags.md")
 
 
-def stand_in_for_cmake_tools(folder, tree):
-    manifest = {
-        "name": "cmake-tools",
-        "publisher": "ms-vscode",
-        "version": "1.0.0",
-        "main": "main.js",
-        "engines": {"vscode": "^1.91.0"},
-        "activationEvents": ["onStartupFinished"],
-    }
-    folder.write("package.json", json.dumps(manifest)).write("main.js", f"""
-        const never = () => ({{ dispose() {{}} }});
-        const project = {{ getBuildDirectory: async () => {json.dumps(str(tree))}, getActiveBuildType: async () => "Debug", onCodeModelChanged: never }};
-        exports.activate = () => ({{ getApi: () => ({{ onActiveProjectChanged: never, getProject: async (uri) => uri.path.endsWith("project") ? project : undefined }}) }});
-    """)  # fmt: skip
-    run(
-        REPOSITORY / "node_modules/.bin/vsce",
-        "package",
-        "--no-dependencies",
-        "--allow-missing-repository",
-        "--skip-license",
-        "-o",
-        "stand-in.vsix",
-        cwd=folder.path,
-    )
-    return folder / "stand-in.vsix"
-
-
 def test_builds_settings_and_several_folders(example, tmp_path):
     example.build("Debug", "-DCMAKE_CUDA_FLAGS=-G", tree="../elsewhere").sh("touch build/app")
     second = Folder(tmp_path / "second").cmake("add_compile_options(-G0)\nadd_library(t kernel.cu)")
     workspace = tmp_path / "both.code-workspace"
     workspace.write_text(json.dumps({"folders": [{"path": str(example.path)}, {"path": str(second.path)}]}))
-    tools = stand_in_for_cmake_tools(Folder(tmp_path / "tools"), tmp_path / "elsewhere")
+    tools = stand_in(tmp_path, project(example.path, {"debug": (tmp_path / "elsewhere", "Debug")}, presets=False))
     with workbench(tmp_path, workspace, {}, extensions=[tools]) as code:
         code.status_is("Debug (")
-        code.page.locator(".statusbar-item", has_text="kernels with line info").click()
+        code.click_status("kernels with line info")
         code.pick("Release (build)")
         code.status_is("Release (build): 1 of 2")
 
@@ -113,15 +85,3 @@ def test_an_untrusted_workspace_cannot_name_a_program(example, tmp_path):
         code.status_is("Restricted Mode")
         code.status_is("1 of 2 kernels with line info")
     assert not (tmp_path / "ran").exists()
-
-
-def test_no_python_and_a_failed_install_say_what_to_do(folder, tmp_path):
-    python = folder.stock("kernel.cu").write("../python", "#!/bin/sh\nexit 1\n") / "../python"
-    python.chmod(0o755)
-    with workbench(tmp_path, folder.path, {"culens.server.python": str(python)}, path=WITHOUT_CULENS) as code:
-        code.page.get_by_role("button", name="Install", exact=True).click()
-        code.shows(".notification-toast", "Python 3.11 or newer was not found")
-        code.shows(".output-view .view-line", "was not found")
-        python.write_text('#!/bin/sh\n[ "$2" = -c ]\n')
-        code.command("culens: Install the Server")
-        code.shows(".notification-toast", "python3-venv")

@@ -15,6 +15,7 @@ from harness import REPOSITORY, run
 
 EDITORS = REPOSITORY / ".tools/editors"
 SCREENSHOTS = REPOSITORY / ".tools/screenshots"
+WITHOUT_CULENS = os.pathsep.join(entry for entry in os.get_exec_path() if not shutil.which("culens", path=entry))
 _QUIET = {
     "workbench.startupEditor": "none",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -37,8 +38,20 @@ expect.set_options(timeout=90_000)
 
 
 class Workbench:
-    def __init__(self, page):
-        self.page = page
+    def __init__(self, browser, url, opened):
+        self._browser, self._url = browser, url
+        self.page = browser.new_page(viewport={"width": 1200, "height": 600})
+        self.page.set_default_timeout(90_000)
+        self.page.route(
+            lambda address: address.startswith("http") and urlparse(address).hostname != "127.0.0.1",
+            lambda route: route.abort(),
+        )
+        self.page.goto(f"{url}?{'folder' if opened.is_dir() else 'workspace'}={quote(str(opened))}")
+        self.page.locator(".explorer-item").first.wait_for()
+
+    def new_window(self, opened):
+        """It has an extension host of its own, and shares the extensions' storage."""
+        return Workbench(self._browser, self._url, opened)
 
     def _choose(self, typed, shown):
         self.page.locator(".quick-input-box input").fill(typed)
@@ -97,6 +110,14 @@ class Workbench:
     def status_is(self, text):
         self.shows(".statusbar-item", text)
 
+    def click_status(self, text):
+        self.page.locator(".statusbar-item", has_text=text).click()
+
+    def show_kernels(self):
+        """Opens the Kernels view, and returns the rows of its kernels."""
+        self.page.locator(".pane-header", has_text="Kernels").click()
+        return self.page.locator(".customview-tree .monaco-list-row", has_text="line info:")
+
     def screenshot(self, name):
         self.page.screenshot(path=SCREENSHOTS / f"{name}.png", animations="disabled")
 
@@ -136,18 +157,11 @@ def workbench(home, opened, settings, path=None, trusted=True, extensions=()):
         url = next(match[1] for line in server.stdout if (match := re.search(r"listening on (http:\S+)", line)))
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_NO_NETWORK)
-            page = browser.new_page(viewport={"width": 1200, "height": 600})
-            page.set_default_timeout(90_000)
-            page.route(
-                lambda address: address.startswith("http") and urlparse(address).hostname != "127.0.0.1",
-                lambda route: route.abort(),
-            )
-            page.goto(f"{url}?{'folder' if opened.is_dir() else 'workspace'}={quote(str(opened))}")
-            page.locator(".explorer-item").first.wait_for()
+            code = Workbench(browser, url, opened)
             try:
-                yield Workbench(page)
+                yield code
             except Exception:
-                Workbench(page).screenshot("failure-" + home.name)
+                code.screenshot("failure-" + home.name)
                 raise
     finally:
         os.killpg(server.pid, signal.SIGKILL)

@@ -3,8 +3,10 @@ import * as vscode from "vscode";
 import type { Server } from "./server";
 
 interface Kernel {
-  name: string;
+  /** Tells overloads and namesakes apart. */
+  title: string;
   line: number;
+  column: number;
   verdict: "yes" | "no" | "mixed" | "unknown";
   label: string;
 }
@@ -47,9 +49,11 @@ export class KernelsView implements vscode.TreeDataProvider<Node> {
       const collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
       return { id: file.path, label: file.name, resourceUri: uri, iconPath: vscode.ThemeIcon.File, collapsibleState };
     }
-    const selection = new vscode.Range(kernel.line - 1, 0, kernel.line - 1, 0);
+    const name = new vscode.Position(kernel.line - 1, kernel.column - 1);
+    const selection = new vscode.Range(name, name);
     return {
-      label: kernel.name,
+      label: kernel.title,
+      tooltip: `${kernel.title}\n${file.name}:${kernel.line} · ${kernel.label}`,
       description: kernel.label,
       iconPath: ICONS[kernel.verdict],
       command: { title: "Go to the kernel", command: "vscode.open", arguments: [uri, { selection }] },

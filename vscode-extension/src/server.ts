@@ -1,106 +1,144 @@
 // Finds, starts and talks to the language server.
-import * as os from "node:os";
 import * as vscode from "vscode";
 import {
   DidChangeConfigurationNotification,
   ExecuteCommandRequest,
-  LanguageClient,
-  type LanguageClientOptions,
+  type LanguageClient,
+  State,
 } from "vscode-languageclient/node";
 import type { LeadingBuilds } from "./builds";
-import type { PrivateEnvironment } from "./install";
+import { createClient } from "./client";
+import type { Installer } from "./install";
 import { configured, isProgram, onPath } from "./programs";
 
-const FILES = [
-  "**/{CMakeLists.txt,*.cmake,CMakePresets.json,CMakeUserPresets.json}",
-  "**/*.{cu,cuh,h,hh,hpp,hxx,inl,inc,tpp,ipp,cpp,cc,cxx,CU,CUH}",
-];
-const CLIENT_SETTINGS = ["server", "followCMakeTools", "trace"];
+/** A server that crashes this often in this time is not started again. */
+const CRASHES = 3;
+const CRASH_MILLISECONDS = 3 * 60 * 1000;
 
 export class Server implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
-  /** The server has started or stopped, or has read other binaries. */
+  /** Its state has changed, or its answers have. */
   readonly onDidChange = this.changed.event;
+  state: "starting" | "running" | "missing" | "installing" | "installFailed" | "stopped" = "starting";
+  /** Why the install failed, or the server stopped. Empty in the other states. */
+  problem = "";
   private client?: LanguageClient;
   private queue = Promise.resolve();
+  private crashTimes: number[] = [];
 
   constructor(
-    private readonly environment: PrivateEnvironment,
+    private readonly installer: Installer,
     private readonly builds: LeadingBuilds,
     private readonly log: vscode.LogOutputChannel,
   ) {}
 
   get running(): boolean {
-    return this.client?.isRunning() ?? false;
+    return this.state === "running";
   }
 
-  /** Restarts wait for each other. Resolves to whether there was a server to start, or an error to show. */
-  restart(install = false): Promise<boolean> {
-    const done = this.queue.then(async () => {
-      await this.stop();
-      try {
-        const program = install ? await this.environment.install() : await this.find();
-        await (program && this.start(program));
-        return program !== undefined;
-      } catch (error) {
-        const message = error instanceof Error ? error.message : String(error);
-        this.log.error(message);
-        this.log.show(true);
-        void vscode.window.showErrorMessage(`culens: ${message}`);
-        return true;
-      } finally {
-        this.changed.fire();
+  restart(): Promise<void> {
+    return this.inTurn(() => this.findAndStart(this.installer.wasAccepted));
+  }
+
+  /** Another window may have installed it since this one looked. */
+  installIfMissing(): Promise<void> {
+    return this.inTurn(async () => {
+      if (!this.running) {
+        await this.findAndStart(true);
       }
     });
-    this.queue = done.then(() => undefined);
-    return done;
   }
 
-  private async find(): Promise<string | undefined> {
+  /** Installs a new private copy, whatever there is. */
+  install(): Promise<void> {
+    return this.inTurn(() => this.installAndStart());
+  }
+
+  private inTurn(step: () => Promise<void>): Promise<void> {
+    this.queue = this.queue.then(step).catch((error) => this.fail("stopped", messageOf(error)));
+    return this.queue;
+  }
+
+  private enter(state: Server["state"], problem = ""): void {
+    this.state = state;
+    this.problem = problem;
+    this.changed.fire();
+  }
+
+  private fail(state: "installFailed" | "stopped", problem: string): void {
+    this.log.error(problem);
+    this.log.show(true);
+    void vscode.window.showErrorMessage(`culens: ${problem}`);
+    if (!this.client?.isRunning()) {
+      this.enter(state, problem);
+    }
+  }
+
+  private async findAndStart(mayInstall: boolean): Promise<void> {
+    await this.stop();
     const chosen = configured("server.path");
     if (chosen && !isProgram(chosen)) {
       throw new Error(`the setting culens.server.path names ${chosen}, which is not a program.`);
     }
-    const found = chosen ?? onPath("culens")[0] ?? this.environment.server;
-    return found ?? (this.environment.wasAccepted ? this.environment.install() : undefined);
+    const program = chosen ?? onPath("culens")[0] ?? this.installer.installedServer();
+    if (program) {
+      await this.start(program);
+    } else if (mayInstall) {
+      await this.installAndStart();
+    } else {
+      this.enter("missing");
+    }
   }
 
-  private async start(command: string): Promise<void> {
-    this.log.info(`Starting ${command}`);
-    const options: LanguageClientOptions = {
-      documentSelector: [
-        ...FILES.map((pattern) => ({ scheme: "file", pattern })),
-        { scheme: "file", language: "cmake" }, // a project may include a file of any name
-      ],
-      outputChannel: this.log,
-      initializationOptions: { notifyChanges: true },
-      middleware: { workspace: { configuration: ({ items }) => items.map((item) => this.settings(item.scopeUri)) } },
-    };
-    const client = new LanguageClient(
-      "culens",
-      { command, args: ["--stdio"], options: { cwd: os.homedir() } },
-      options,
-    );
+  /** A server that runs goes on until the new one is there. */
+  private async installAndStart(): Promise<void> {
+    if (!this.running) {
+      this.enter("installing");
+    }
+    let program: string | undefined;
+    try {
+      program = await this.installer.install();
+    } catch (error) {
+      this.fail("installFailed", messageOf(error));
+      return;
+    }
+    if (program) {
+      await this.stop();
+      await this.start(program);
+    } else if (!this.running) {
+      this.enter("missing");
+    }
+  }
+
+  private async start(program: string): Promise<void> {
+    this.log.info(`Starting ${program}`);
+    const client = createClient(program, this.builds, this.log);
     client.onNotification("culens/changed", () => this.changed.fire());
-    client.onDidChangeState(() => this.changed.fire());
+    client.onDidChangeState(({ newState }) => {
+      if (newState === State.Stopped && client === this.client && this.running) {
+        this.crashed();
+      }
+    });
     this.client = client;
-    await client.start();
+    this.enter("starting");
+    await client.start().catch((error) => this.log.error(messageOf(error)));
+    if (!client.isRunning()) {
+      throw new Error(`${program} did not start. The log tells why; "culens: Install the Server" makes a new copy.`);
+    }
+    this.enter("running");
+    this.settingsChanged(); // they may have changed since the server asked for them
   }
 
-  /** Only what the user has set, so that a default here does not override the project's .culens.toml. */
-  private settings(scope: string | undefined): Record<string, unknown> {
-    const folder = scope ? vscode.Uri.parse(scope) : undefined;
-    const section = vscode.workspace.getConfiguration("culens", folder);
-    const isSet = (key: string) => {
-      const found = section.inspect(key);
-      const given = found?.workspaceFolderValue ?? found?.workspaceValue ?? found?.globalValue;
-      return found?.defaultValue !== undefined && given !== undefined && !CLIENT_SETTINGS.includes(key);
-    };
-    const own = Object.keys(section).filter(isSet);
-    return {
-      ...Object.fromEntries(own.map((key) => [key, section.get(key)])),
-      ...(folder && this.builds.settingsFor(folder)),
-    };
+  private crashed(): void {
+    const now = Date.now();
+    this.crashTimes = [...this.crashTimes.filter((time) => now - time < CRASH_MILLISECONDS), now];
+    if (this.crashTimes.length < CRASHES) {
+      this.enter("starting");
+      void this.restart();
+    } else {
+      this.crashTimes = [];
+      this.fail("stopped", `the server crashed ${CRASHES} times in a few minutes, and was not started again.`);
+    }
   }
 
   settingsChanged(): void {
@@ -117,10 +155,17 @@ export class Server implements vscode.Disposable {
   async stop(): Promise<void> {
     const client = this.client;
     this.client = undefined;
+    if (this.running) {
+      this.enter("starting");
+    }
     await client?.dispose().catch((error) => this.log.warn(`Stopping the server: ${error}`));
   }
 
   dispose(): void {
     this.changed.dispose();
   }
+}
+
+function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
 }

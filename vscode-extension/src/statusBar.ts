@@ -1,81 +1,81 @@
-// The leading build in the status bar, and the list to pick another from.
+// The item in the status bar: the leading build, or else what is the matter with the server.
 import * as vscode from "vscode";
-import type { Choice, LeadingBuilds } from "./builds";
+import { type Absence, absenceOf, usesCuda } from "./absence";
+import type { LeadingBuilds } from "./builds";
 import type { Server } from "./server";
+import { buildOf, plain, type Status, summary } from "./status";
 
-interface Build extends Choice {
-  label: string;
-  kernels: number;
-  withLineInfo: number;
-}
-
-interface Status {
-  folder: string;
-  builds: Build[];
-  pending: number;
-}
-
-/** A name from the workspace must not turn into an icon. */
-const plain = (text: string) => text.replaceAll("$(", "\\$(");
-const share = (build: Build) => `${build.withLineInfo} of ${build.kernels} kernels with line info`;
+const WARNING = new vscode.ThemeColor("statusBarItem.warningBackground");
 
 export class StatusBar implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem("culens.build", vscode.StatusBarAlignment.Left);
   private folders: Status[] = [];
+  private usesCuda = false;
+  private refreshes = 0;
 
   constructor(
     private readonly server: Server,
     private readonly builds: LeadingBuilds,
   ) {
     this.item.name = "culens";
-    this.item.command = "culens.pickBuild";
-    this.item.tooltip = "culens: the build that verdicts come from. Click to pick another.";
   }
 
   async refresh(): Promise<void> {
-    this.folders = (await this.server.ask<Status[]>("status").catch(() => undefined)) ?? [];
-    this.show();
+    const turn = ++this.refreshes;
+    const folders = await this.server.ask<Status[]>("status").catch(() => undefined);
+    if (!this.server.running && !this.usesCuda) {
+      this.usesCuda = await usesCuda();
+    }
+    // An older answer may arrive after a newer one.
+    if (turn === this.refreshes) {
+      this.folders = folders ?? [];
+      this.show();
+    }
   }
 
-  private get current(): Status | undefined {
+  /** That of the active editor's folder, or else of the first. */
+  get current(): Status | undefined {
     const uri = vscode.window.activeTextEditor?.document.uri;
     const folder = uri && vscode.workspace.getWorkspaceFolder(uri)?.uri.fsPath;
     return this.folders.find((status) => vscode.Uri.file(status.folder).fsPath === folder) ?? this.folders[0];
   }
 
   show(): void {
+    const absence = absenceOf(this.server);
     const status = this.current;
-    const leading = status?.builds[0];
-    const icon = status?.pending ? "$(sync~spin)" : "$(circuit-board)";
-    const absent = status?.pending ? "Reading kernels" : "No CUDA build";
-    this.item.text = `${icon} ${leading ? `${plain(leading.label)}: ${share(leading)}` : absent}`;
-    if (status) {
-      this.item.show();
+    if (absence && (this.usesCuda || this.server.problem)) {
+      this.showAbsence(absence);
+    } else if (!absence && status) {
+      this.showBuild(status);
     } else {
       this.item.hide();
     }
   }
 
-  async pickBuild(): Promise<void> {
-    const status = this.current;
-    if (!status?.builds.length) {
-      void vscode.window.showInformationMessage(
-        "culens has found no CUDA binary. Build the project, or name its folder in the setting culens.buildDirs.",
-      );
-      return;
+  private showAbsence({ icon, label, explanation, remedy }: Absence): void {
+    this.item.text = `$(${icon}) culens: ${label}`;
+    this.item.tooltip = remedy ? `${explanation}\nClick to ${remedy.title.toLowerCase()}.` : explanation;
+    this.item.command = remedy?.command ?? "culens.showLog";
+    this.item.backgroundColor = this.server.problem ? WARNING : undefined;
+    this.item.show();
+  }
+
+  private showBuild(status: Status): void {
+    const pinned = buildOf(status, this.builds.pinned(vscode.Uri.file(status.folder)));
+    let icon = pinned ? "pinned" : "circuit-board";
+    let text = "No CUDA build";
+    if (status.pending) {
+      icon = "sync~spin";
+      text = "Reading kernels";
     }
-    const items: (vscode.QuickPickItem & { choice?: Choice })[] = [
-      ...status.builds.map((build) => ({
-        label: plain(build.label),
-        description: share(build),
-        choice: { path: build.path, config: build.config },
-      })),
-      { label: "Automatic", description: "the build that is active in CMake Tools, or else the newest" },
-    ];
-    const picked = await vscode.window.showQuickPick(items, { title: "The build that verdicts come from" });
-    if (picked) {
-      await this.builds.choose(status.folder, picked.choice);
+    if (status.label) {
+      text = `${plain(status.label)}: ${summary(status)}`;
     }
+    this.item.text = `$(${icon}) ${text}`;
+    this.item.tooltip = `culens: the ${pinned ? "pinned " : ""}build that verdicts come from. Click to pick another.`;
+    this.item.command = "culens.pickBuild";
+    this.item.backgroundColor = undefined;
+    this.item.show();
   }
 
   dispose(): void {
