@@ -63,7 +63,7 @@ def test_builds_settings_and_several_folders(example, tmp_path):
     workspace.write_text(json.dumps({"folders": [{"path": str(example.path)}, {"path": str(second.path)}]}))
     tools = stand_in(tmp_path, project(example.path, {"debug": (tmp_path / "elsewhere", "Debug")}, presets=False))
     with workbench(tmp_path, workspace, {}, extensions=[tools]) as code:
-        code.status_is("Debug (")
+        code.status_is("elsewhere): 2 of 2")
         code.click_status("kernels with line info")
         code.pick("Release (build)")
         code.status_is("Release (build): 1 of 2")

@@ -35,6 +35,7 @@ BOTH(count)
 
 def picker(code):
     code.click_status("kernels with line info")
+    code.shows(".quick-input-title", "The build that verdicts come from")
     return code.page.locator(".quick-input-list .monaco-list-row")
 
 
@@ -74,22 +75,26 @@ def test_the_picked_build_gives_every_verdict(folder, tmp_path):
         folder.sh("rm -r release")
         code.status_is("Debug (debug): 2 of 2")
         picker(code)
-        expect(code.page.get_by_placeholder("release is pinned, and is gone")).to_be_visible()
+        expect(code.page.get_by_placeholder("release is pinned, but was not found")).to_be_visible()
 
 
 def test_the_kernels_view_has_a_row_for_each_kernel_and_follows_edits(folder, tmp_path):
     folder.write("all.cu", NAMESAKES).sh("nvcc -c -lineinfo all.cu")
     with workbench(tmp_path, folder.path, {}) as code:
         code.status_is("6 of 6 kernels with line info")
+        code.page.locator(".pane-header", has_text="my project").click()  # rows that do not fit are not drawn
         rows = code.show_kernels()
         expect(rows).to_contain_text(["float", "int", "a::shift", "b::shift", "count_", "count_"])
         assert len(set(rows.all_inner_texts())) == 6
         code.screenshot("kernels")
 
+        code.page.mouse.move(800, 300)  # or a row's tooltip may cover another row
         rows.filter(has_text="b::shift").click()
         code.status_is("Ln 5, Col 31")
-        code.page.mouse.click(*code.word("define", "BOTH"))
+        code.page.locator(".editor-instance .view-line", has_text="(count)").click(position={"x": 5, "y": 5})
+        code.status_is("Ln 6,")
         code.page.keyboard.press("Control+Home")
+        code.status_is("Ln 1, Col 1")
         code.page.keyboard.insert_text("__global__ void unsaved() {}\n\n")
         expect(rows.first).to_contain_text("unsaved")
         code.status_is("6 of 7 kernels with line info")
@@ -137,9 +142,8 @@ def test_cmake_tools_with_kits_and_two_projects_in_a_folder(folder, tmp_path):
         builds = {f"{name} {config}": (own / config.lower(), config) for config in ("Debug", "Release")}
         projects.append(project(own.path, builds, presets=False))
     with workbench(tmp_path, folder.path, {}, extensions=[stand_in(tmp_path, *projects)]) as code:
-        rows = code.show_kernels()
-        expect(rows).to_contain_text(["yes", "no"])
+        code.status_is(re.compile(r"^\s*Debug \(one/debug\).*2 of 2"))
         select(code, "two Debug")
-        expect(rows).to_contain_text(["no", "yes"])
+        code.status_is(re.compile(r"^\s*Debug \(two/debug\).*2 of 2"))
         select(code, "two Release")
-        expect(rows).to_contain_text(["no", "no"])
+        code.status_is(re.compile(r"^\s*Release \(two/release\).*0 of 2"))

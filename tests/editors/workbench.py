@@ -58,7 +58,8 @@ class Workbench:
         self.pick(shown)
 
     def pick(self, text):
-        self.page.locator(".quick-input-list .monaco-list-row", has_text=text).first.click()
+        """The rows of the last list are only hidden, and are used again for other items."""
+        self.page.locator(".quick-input-list .monaco-list-row:visible", has_text=text).first.click()
 
     def command(self, title):
         self.page.keyboard.press("F1")

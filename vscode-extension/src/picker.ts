@@ -17,7 +17,7 @@ export async function pickBuild(status: Status | undefined, builds: LeadingBuild
     return;
   }
   const pinned = buildOf(status, pin);
-  const items = status.builds.map((build) => itemFor(build, build === pinned));
+  const items = status.builds.map((build) => itemFor(status, build, build === pinned));
   items.push({
     label: `${pin ? "$(blank)" : "$(check)"} Automatic`,
     description: "the build that is active in CMake Tools, or else the newest",
@@ -26,7 +26,7 @@ export async function pickBuild(status: Status | undefined, builds: LeadingBuild
   if (pinned) {
     placeHolder = `${pinned.label} is pinned. Pick Automatic to unpin it.`;
   } else if (pin) {
-    placeHolder = `${vscode.workspace.asRelativePath(pin.path)} is pinned, and is gone. Pick Automatic to unpin it.`;
+    placeHolder = `${vscode.workspace.asRelativePath(pin.path)} is pinned, but was not found. Pick Automatic to unpin it.`;
   }
   const picked = await vscode.window.showQuickPick(items, { title: "The build that verdicts come from", placeHolder });
   if (picked) {
@@ -34,8 +34,8 @@ export async function pickBuild(status: Status | undefined, builds: LeadingBuild
   }
 }
 
-function itemFor(build: Build, isPinned: boolean): Item {
-  const notes = [summary(build)];
+function itemFor(status: Status, build: Build, isPinned: boolean): Item {
+  const notes = [contents(status, build)];
   if (isPinned) {
     notes.unshift("pinned");
   } else if (build.leads) {
@@ -46,6 +46,13 @@ function itemFor(build: Build, isPinned: boolean): Item {
     description: notes.join(" · "),
     choice: { path: build.path, config: build.config },
   };
+}
+
+function contents(status: Status, build: Build): string {
+  if (status.pending) {
+    return "still reading";
+  }
+  return build.kernels ? summary(build) : "holds none of the kernels";
 }
 
 function whyThereIsNoBuild(status: Status | undefined): string {

@@ -62,17 +62,18 @@ export class StatusBar implements vscode.Disposable {
 
   private showBuild(status: Status): void {
     const pinned = buildOf(status, this.builds.pinned(vscode.Uri.file(status.folder)));
-    let icon = pinned ? "pinned" : "circuit-board";
-    let text = "No CUDA build";
+    const name = status.label ? `${plain(shortened(status.label))}: ` : "";
+    const icon = pinned ? "$(pinned)" : "$(circuit-board)";
     if (status.pending) {
-      icon = "sync~spin";
-      text = "Reading kernels";
+      // What is not read yet would be counted as having no line info.
+      this.item.text = `$(sync~spin) ${name}Reading kernels`;
+    } else if (status.label) {
+      this.item.text = `${icon}${status.outOfDate ? " $(warning)" : ""} ${name}${summary(status)}`;
+    } else {
+      this.item.text = `${icon} No CUDA build`;
     }
-    if (status.label) {
-      text = `${plain(status.label)}: ${summary(status)}`;
-    }
-    this.item.text = `$(${icon}) ${text}`;
-    this.item.tooltip = `culens: the ${pinned ? "pinned " : ""}build that verdicts come from. Click to pick another.`;
+    const source = status.label ? `verdicts come from ${status.label}` : "no build was found";
+    this.item.tooltip = `culens: ${source}. Click to pick the build.`;
     this.item.command = "culens.pickBuild";
     this.item.backgroundColor = undefined;
     this.item.show();
@@ -81,4 +82,9 @@ export class StatusBar implements vscode.Disposable {
   dispose(): void {
     this.item.dispose();
   }
+}
+
+/** VS Code cuts a long item at its end, where the counts are. */
+function shortened(label: string): string {
+  return label.length > 40 ? `${label.slice(0, 24)}…${label.slice(-15)}` : label;
 }
