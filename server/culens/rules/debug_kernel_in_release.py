@@ -105,7 +105,7 @@ def _finding(snapshot: Snapshot, binary: Binary, behind: Sequence[Compile], name
         f"{cause}; remove it, and rebuild from clean."
     )
     brief = ""
-    if span.path == path:  # at a kernel, and not at the binary
+    if span.path != binary.path:  # so it stands at a kernel
         where = f"{binary.config} ({snapshot.name(binary.path)})"
         brief = f"Built with -G in {where}. {cause}; remove it, and rebuild from clean."
     yield Finding(NAME, Severity.WARNING, span, message, brief=brief)
