@@ -96,6 +96,12 @@ def test_the_outer_of_two_nested_builds(folder):
     assert answers == ["no", "yes"]
 
 
+def test_one_source_in_two_targets(folder):
+    folder.cmake("add_library(a kernel.cu)\nadd_library(b kernel.cu)\ntarget_compile_options(b PRIVATE -lineinfo)")
+    text = folder.build().hover("kernel.cu", "scale(")
+    assert "mixed" in text and "With no line info: in build/liba.a\nWith line info: in build/libb.a" in text
+
+
 @pytest.mark.parametrize("kind", ["STATIC", "OBJECT"])
 def test_the_target_that_instantiates_is_named(folder, kind):
     folder.cmake(f"add_executable(app main.cu)\nadd_library(ops {kind} a.cu)\ntarget_link_libraries(app ops)")

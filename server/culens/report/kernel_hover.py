@@ -48,10 +48,10 @@ def describe(snapshot: Snapshot, function: Function, verdict: Verdict) -> list[L
     symbols, states = {match.copy.symbol for match in leading}, {match.copy.device for match in leading}
     name = leading[0].name.short() if is_kernel and len(symbols) == 1 else function.name
     lines: list[Line] = [_headline(name, answer), _whereabouts(snapshot, leading), [_effect(leading, states)]]
-    if len(symbols) > 1 or not is_kernel:
-        lines += _names(leading, is_kernel)
-    elif len(states) > 1:
+    if is_kernel and len(symbols) == 1 and len(states) > 1 and len({match.binary for match in leading}) > 1:
         lines += _places_by_state(snapshot, leading)
+    elif len(symbols) > 1 or len(states) > 1 or not is_kernel:
+        lines += _names(leading, is_kernel)
     lines += kernel_facts.host_side(snapshot, leading)
     out_of_date = _out_of_date(snapshot, leading, path)
     lines += out_of_date
