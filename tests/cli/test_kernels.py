@@ -46,6 +46,10 @@ def names(folder, *arguments):
         ("void ns::tile<int, (int)4, (bool)1, (Mode)1>(const T1 *)", TILE),
         ("void tile<int, 4, 1, 1>(const T1 *)", TILE),
         ("tile<int, 4, *>", TILE),
+        (
+            "  void apply<lambda(int) (instance 2)]>(T1) (1, 1, 1)x(1, 1, 1), Context 1, Stream 7, Device 0, CC 9.0",
+            "void apply<run(int*)::'lambda0'(int)>(run(int*)::'lambda0'(int))",
+        ),
         ("apply<run(int*)::{lambda(int)#1}>", "void apply<run(int*)::'lambda'(int)>(run(int*)::'lambda'(int))"),
         (
             "void apply<run(int *)::[lambda(int) (instance 2)]>(T1)",

@@ -6,10 +6,11 @@ from functools import lru_cache
 from culens.text.pattern import lazy
 
 _NO_PART_OF_THE_NAME = lazy(r"^void |<unnamed>::|\bunnamed>::|\(anonymous namespace\)::|\+0x[0-9a-f]+$|<<<.*")
+_LAUNCH_SIZE = lazy(r" \(\d+, \d+, \d+\)x\(.*")
 _CAST = lazy(r"\((?:\w+::)*\w+(?: \w+){0,3}\)(?=-?\d)")
 _NUMBER_SUFFIX = lazy(r"\b(\d+)[ul]+\b")
 _LEADING_CONST = lazy(r"(?<=[(<,])\s*const\s+")
-_LAMBDA = lazy(r"[\[{]lambda\((.*?)\)(?: \(instance |#)(\d+)(?:\)\]|\})")
+_LAMBDA = lazy(r"([\[{]?)\blambda\((.*?)\)(?: \(instance |#)(\d+)(?:\)\]|\})")
 _POINTER = lazy(r"(?<=[\w>] )\*+|(?<=\*const )\*+")
 _TEMPLATE_PARAMETER = lazy(r"\bT\d+(?=const|\b)")
 
@@ -40,11 +41,13 @@ def _end_of_type(text: str, start: int) -> int:
 @lru_cache(maxsize=256)
 def as_glob(printed: str) -> str:
     """For `common_spelling`. A `*` after a type and a space is a pointer, and `T1` is any type."""
-    text = _LAMBDA.sub(_our_lambda, printed.strip())
+    text = _LAMBDA.sub(_our_lambda, _LAUNCH_SIZE.sub("", printed.strip()))
     text = _POINTER.sub(lambda stars: "[*]" * len(stars[0]), text)
     return _TEMPLATE_PARAMETER.sub("*", common_spelling(text))
 
 
 def _our_lambda(printed: re.Match[str]) -> str:
-    instance = int(printed[2])
-    return f"'lambda{instance - 2 if instance > 1 else ''}'({printed[1]})"
+    """Nsight Compute drops the bracket and the function before it."""
+    bracket, parameters, instance = printed[1], printed[2], int(printed[3])
+    function = "" if bracket else "*"
+    return f"{function}'lambda{instance - 2 if instance > 1 else ''}'({parameters})"

@@ -33,7 +33,7 @@ def host_side(snapshot: Snapshot, matches: Sequence[Match]) -> list[Line]:
         if match.copy.device.has_lines and not match.copy.image.member:
             found, name = host_debug_of(snapshot, match.binary.path), snapshot.name(match.binary.path)
             if found is HostDebug.STRIPPED:
-                return [[f"The host side of {name} is stripped: the tools show no host lines, not even the launch's."]]
+                return [[f"The host side of {name} is stripped: host code has no lines, and takes no breakpoints."]]
             if found is HostDebug.SYMBOLS and match.copy.device is Device.DEBUG:
                 return [[f"The host side of {name} has no debug info: breakpoints in host code need -g."]]
     return []
