@@ -36,7 +36,6 @@ from culens.rules.wanted import is_the_users_own
 from culens.text.spelling import listing
 from culens.toolchain.meaning import Device
 from culens.workspace.binaries import built
-from culens.workspace.in_use import build_in_use
 from culens.workspace.projects import best_switch, config_that_gives, projects
 
 NAME = "missing-lineinfo"
@@ -73,10 +72,16 @@ def _profiled_builds(snapshot: Snapshot, project: Project) -> list[Build]:
     baseline, config = project.first_build(snapshot).variant, asked if is_optimised(asked) else "RelWithDebInfo"
     found = [build for build in builds if build.variant == baseline and build.config == config]
     if project.tree_variants(snapshot):
-        leading = build_in_use(snapshot, project, "")
+        leading = _leading_build(snapshot, project)
         judged = [build for build in builds if (build.variant, build.config) == (leading.variant, leading.config)]
         found[:0] = [build for build in judged if _may_be_profiled(snapshot, build)]
     return found
+
+
+def _leading_build(snapshot: Snapshot, project: Project) -> Build:
+    from culens.workspace.in_use import build_in_use
+
+    return build_in_use(snapshot, project, "")
 
 
 def _may_be_profiled(snapshot: Snapshot, build: Build) -> bool:
@@ -123,7 +128,7 @@ def _tree_with_lines(snapshot: Snapshot, project: Project, lacking: list[Build])
     """The leading one, if its cache would give lines to the configurations that lack them by default."""
     if not project.tree_variants(snapshot) or any(build.variant.origin is not Origin.DEFAULT for build in lacking):
         return None
-    leading = build_in_use(snapshot, project, "").variant
+    leading = _leading_build(snapshot, project).variant
     has_them = all(_has_lines(project.build(snapshot, leading, build.config)) for build in lacking)
     return leading if leading.origin is Origin.BUILD_TREE and has_them else None
 

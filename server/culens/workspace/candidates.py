@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from culens import limits
 from culens.binary.sniff import HEAD_BYTES, is_packed, kind_by_name_too
-from culens.binary.wiped import has_a_binarys_name
 from culens.discovery.layout import is_named_like_data, layout
 from culens.model.system import BUILD_SYSTEMS, file_names
 from culens.queries.files import Files
@@ -77,6 +76,8 @@ def _smallest(files: Files, paths: Iterable[str]) -> list[str]:
 
 def whole_choice(snapshot: Snapshot, paths: Iterable[str]) -> Choice:
     """For a gate: every file is searched, unless both its name and its first bytes say that it is text."""
+    from culens.binary.wiped import has_a_binarys_name
+
     files, names = snapshot.files, file_names(BUILD_SYSTEMS(snapshot))
     products = {path for tree in trees(snapshot) for path in tree.records(snapshot).links}
     binaries, unreadable, damaged, absent = [], [], [], []

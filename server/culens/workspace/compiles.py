@@ -10,7 +10,6 @@ from culens.queries.snapshot import Snapshot, query
 from culens.text.paths import is_code, is_under
 from culens.text.source import Span
 from culens.toolchain.command_line import CommandLine
-from culens.workspace.code import included_paths
 from culens.workspace.projects import project_at, projects
 from culens.workspace.trees import trees
 
@@ -56,6 +55,8 @@ def _standing_for(snapshot: Snapshot, path: str, compiles: Sequence[Compile]) ->
     """For a header, the sources that are known to include it."""
     if not is_code(path) or path.endswith(".cu"):
         return [path]
+    from culens.workspace.code import included_paths
+
     sources = dict.fromkeys(source for compile in compiles for source in compile.sources)
     return [source for source in sources if path in included_paths(snapshot, source)] or [path]
 
