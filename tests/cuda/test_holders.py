@@ -174,6 +174,8 @@ def test_each_lambda_has_its_own_kernel(folder, flags):
           apply<<<1, 1>>>([=] __device__(short i) { inner(i); });
         }
         void run(int* p) { apply<<<1, 1>>>([=] __device__(int i) { p[i] = 16; }); }
+        struct V { float* p; };
+        void operator+=(V v, V) { float* p = v.p; apply<<<1, 1>>>([=] __device__(int i) { p[i] = 17; }); }
     """).sh(f"nvcc -w -c --extended-lambda {flags} l.cu")  # fmt: skip
     snapshot = folder.snapshot()
     lambdas = [function for function in functions_in(snapshot, str(folder / "l.cu")) if function.on_device][1:]
@@ -186,6 +188,7 @@ def test_each_lambda_has_its_own_kernel(folder, flags):
         ["<run(float*)::'lambda'(short)>"],
         ["<run(float*)::'lambda'(short)>"],
         ["<run(int*)::'lambda'(int)>"],
+        ["<operator+=(V, V)::'lambda'(int)>"],
     ]
 
 

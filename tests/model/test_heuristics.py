@@ -30,6 +30,8 @@ GUESSES = {
         "Makefile GNUmakefile Makefile.cuda BUILD.bazel meson.build setup.py app.vcxproj",
         "CMakeLists.txt building.md setup.cfg",
     ),
+    heuristics.is_a_librarys_function: ("min fmaxf rsqrtf atomicAdd make_float3 size", "minimum dot squash"),
+    heuristics.is_a_librarys_namespace: ("std cub cg", "detail fast"),
     heuristics.may_start_a_build: (
         "build.sh setup.py Makefile make.bat README.md INSTALL.txt building.rst CONTRIBUTING.md README.zh.md",
         "NOTES.md CHANGELOG.md todo.txt kernel.cu",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from culens.binary.model import Copy, copies, function_copies
+from culens.binary.model import Copy, copies, copies_holding, function_copies
 from culens.binary.names import Name, demangle, module_stem, parse_name
 from culens.cuda.scan import Function, Kind
 from culens.queries.snapshot import Snapshot
@@ -21,6 +21,7 @@ from culens.workspace.overloads import Doubt
 from culens.workspace.signatures import best_fitting
 
 _Found = tuple[Match, Doubts]
+_LAMBDA_IN_A_SYMBOL = "Ul"
 
 
 def holders_of(snapshot: Snapshot, function: Function) -> list[Match]:
@@ -124,12 +125,22 @@ def _copies_of(snapshot: Snapshot, function: Function) -> Iterator[_Found]:
             yield from _given_an_object(snapshot, function)
     elif _is_in_host_code(snapshot, function):
         named = enclosing(snapshot, function)[0]
-        for match in copies_naming(snapshot, named.name if named.name.isidentifier() else named.owner):
+        for match in _with_a_lambda_of(snapshot, named):
             doubts = _doubts_about_lambda(snapshot, function, match)
             if doubts is not None:
                 yield match, doubts
         if is_named_by_a_macro(snapshot, named):
             yield from _unexplained(snapshot, function, named)
+
+
+def _with_a_lambda_of(snapshot: Snapshot, function: Function) -> Iterator[Match]:
+    """The copies that may name one. An operator leaves no word in a symbol, so there every lambda is tried."""
+    if function.name.isidentifier():
+        yield from copies_naming(snapshot, function.name)
+        return
+    for binary in built(snapshot).binaries:
+        for image in binary.images:
+            yield from (Match(binary, copy) for copy in copies_holding(image, _LAMBDA_IN_A_SYMBOL))
 
 
 def _unexplained(snapshot: Snapshot, function: Function, named: Function) -> Iterator[_Found]:
