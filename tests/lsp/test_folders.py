@@ -6,12 +6,12 @@ from lsprotocol import types
 from harness import HEADER, Folder
 from lsp_client import actions, alarms, change, hover, says, show, start, until
 
-USES_SHARED = "include(../shared/flags.cmake)\nadd_library(t kernel.cu)\n"
+USES_COMMON = "include(../common/flags.cmake)\nadd_library(t kernel.cu)\n"
 
 
 @pytest.fixture
-def shared(folder):
-    return Folder(folder.path.parent / "shared").write("flags.cmake", "add_compile_options(-line-info)\n")
+def common(folder):
+    return Folder(folder.path.parent / "common").write("flags.cmake", "add_compile_options(-line-info)\n")
 
 
 def remove(client, folder):
@@ -20,9 +20,9 @@ def remove(client, folder):
 
 
 @pytest.mark.parametrize("is_in_the_workspace", [False, True])
-async def test_an_included_file_has_findings_hovers_and_fixes(client, folder, shared, is_in_the_workspace):
-    path = shared / "flags.cmake"
-    await start(client, folder.cmake(USES_SHARED), *[shared] * is_in_the_workspace)
+async def test_an_included_file_has_findings_hovers_and_fixes(client, folder, common, is_in_the_workspace):
+    path = common / "flags.cmake"
+    await start(client, folder.cmake(USES_COMMON), *[common] * is_in_the_workspace)
     assert [d.code for d in await until(lambda: alarms(client, path))] == ["misspelled-flag"]
     show(client, path)
     for only in (["quickfix"], ["source.fixAll"]):
@@ -38,12 +38,12 @@ async def test_an_included_file_has_findings_hovers_and_fixes(client, folder, sh
     assert client.log_messages == []
 
 
-async def test_two_folders_that_read_one_file_report_it_once(client, folder, shared):
-    second = Folder(folder.path.parent / "second").cmake(USES_SHARED + "target_compile_options(t PRIVATE -G0)")
-    path = shared / "flags.cmake"
+async def test_two_folders_that_read_one_file_report_it_once(client, folder, common):
+    second = Folder(folder.path.parent / "second").cmake(USES_COMMON + "target_compile_options(t PRIVATE -G0)")
+    path = common / "flags.cmake"
     folder.write(".culens.toml", 'ignore = ["removed-flag"]')
-    shared.write("flags.cmake", "add_compile_options(-line-info)\nadd_compile_options(-deviceemu)\n")
-    await start(client, folder.cmake(USES_SHARED), second)
+    common.write("flags.cmake", "add_compile_options(-line-info)\nadd_compile_options(-deviceemu)\n")
+    await start(client, folder.cmake(USES_COMMON), second)
     await until(lambda: [d.code for d in alarms(client, path)] == ["misspelled-flag", "removed-flag"])
     preferred = [action for action in await actions(client, path) if action.is_preferred]
     assert [action.diagnostics[0].code for action in preferred] == ["misspelled-flag", "removed-flag"]
@@ -62,10 +62,10 @@ async def test_nested_folders(client, folder):
     assert [len(alarms(client, inner / name)) for name in ("extra.cmake", "CMakeLists.txt")] == [1, 1]
 
 
-async def test_a_directory_added_from_outside_is_judged_as_a_part_even_when_open(client, folder, shared):
+async def test_a_directory_added_from_outside_is_judged_as_a_part_even_when_open(client, folder, common):
     text = "add_library(t kernel.cu)\ntarget_compile_options(t PRIVATE -line-info)\n"
-    path = shared.write("CMakeLists.txt", text).stock(text) / "CMakeLists.txt"
-    await start(client, folder.cmake("add_subdirectory(../shared shared)"))
+    path = common.write("CMakeLists.txt", text).stock(text) / "CMakeLists.txt"
+    await start(client, folder.cmake("add_subdirectory(../common common)"))
     assert [d.code for d in await until(lambda: alarms(client, path))] == ["misspelled-flag"]
     show(client, path)
     change(client, path, text.replace("-line-info", "-G"))
@@ -74,10 +74,10 @@ async def test_a_directory_added_from_outside_is_judged_as_a_part_even_when_open
     await until(lambda: "device-debug-in-release" not in [d.code for d in alarms(client, path)])
 
 
-async def test_a_kernel_outside_gets_the_verdict_of_the_folder_that_builds_it(client, folder, shared):
-    path = shared.stock("kernel.cu") / "kernel.cu"
+async def test_a_kernel_outside_gets_the_verdict_of_the_folder_that_builds_it(client, folder, common):
+    path = common.stock("kernel.cu") / "kernel.cu"
     folder.write(
-        "CMakeLists.txt", HEADER + "add_compile_options(-lineinfo)\nadd_library(t ../shared/kernel.cu)"
+        "CMakeLists.txt", HEADER + "add_compile_options(-lineinfo)\nadd_library(t ../common/kernel.cu)"
     ).build()
     await start(client, folder)
     show(client, path)
