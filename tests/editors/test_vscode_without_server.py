@@ -46,16 +46,16 @@ def test_the_status_item_installs_and_says_what_went_wrong(folder, tmp_path, mon
         code.page.get_by_role("button", name="Not now").click()
 
         code.click_status("culens: install the server")
-        code.shows(".notification-toast", "Python 3.11 or newer was not found")
+        code.status_explains("Python 3.11 or newer was not found")
         code.shows(".output-view .view-line", "was not found")
 
         program(tools, "python", '[ "$2" = -c ]\n')
         code.click_status("culens: install failed")
-        code.shows(".notification-toast", "python3-venv")
+        code.status_explains("python3-venv")
 
         program(tools, "python", f'exec "{sys.executable}" "$@"\n')
         code.click_status("culens: install failed")
-        code.shows(".notification-toast", "pip could not install the server")
+        code.status_explains("pip could not install the server")
         code.status_is("culens: install failed")
         assert environments(tmp_path) == []
 
@@ -77,13 +77,13 @@ def test_a_crashed_server_is_started_again_until_it_keeps_crashing(folder, tmp_p
             code.status_is(RUNNING)
             expect(squiggles).to_have_count(1)
             os.kill(int(pids()[-1]), signal.SIGKILL)
-        code.shows(".notification-toast", "the server crashed 3 times")
+        code.status_explains("the server crashed 3 times")
         code.status_is("culens: server stopped")
         expect(squiggles).to_have_count(0)
 
         program(tools, "server", "exit 1\n")
         code.click_status("culens: server stopped")
-        code.shows(".notification-toast", "did not start")
+        code.status_explains("did not start")
 
         program(tools, "server", working)
         code.click_status("culens: server stopped")

@@ -111,6 +111,10 @@ class Workbench:
     def status_is(self, text):
         self.shows(".statusbar-item", text)
 
+    def status_explains(self, text):
+        """In its tooltip. VS Code drops a toast that closely follows others, so tests cannot wait for one."""
+        expect(self.page.locator(f'.statusbar-item [aria-label*="{text}"]').first).to_be_visible()
+
     def click_status(self, text):
         self.page.locator(".statusbar-item", has_text=text).click()
 
