@@ -27,7 +27,7 @@ from culens.text.source import Source
 from culens.text.spelling import listing, near_miss
 from culens.toolchain.meaning import Device
 from culens.workspace.binaries import built
-from culens.workspace.code import kernels_in, sources_with_kernels
+from culens.workspace.code import kernels_defined_in, sources_with_kernels
 from culens.workspace.definitions import definitions_of
 from culens.workspace.in_use import sources_compiling
 from culens.workspace.projects import projects
@@ -90,9 +90,9 @@ def _files_with_kernels(snapshot: Snapshot, wanted: list[str], unwanted: list[st
     """By the names in the sources; or else by those in the binaries, which have symbols and template arguments."""
     found, names = [], NameFilter(wanted, unwanted)
     for source in sources_with_kernels(snapshot):
-        for kernels in kernels_in(snapshot, source.path).values():
-            if any(names.accepts_definition(kernel.name, kernel.scope) for kernel in kernels):
-                found.append(source.path)
+        kernels = kernels_defined_in(snapshot, source.path)
+        if any(names.accepts_definition(kernel.name, kernel.scope) for kernel in kernels):
+            found.append(source.path)
     for binary in () if found else built(snapshot).binaries:
         for copy in (copy for image in binary.images for copy in copies(image) if names.accepts(copy.symbol)):
             found += [kernel.extent.path for kernel in definitions_of(snapshot, binary, copy)]

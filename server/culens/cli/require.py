@@ -4,7 +4,6 @@ import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 from culens import limits
@@ -153,7 +152,7 @@ def _to_judge_by_command(snapshot: Snapshot, scope: Scope, wanted: str, names: N
 
 def _defining(snapshot: Snapshot, compiles: Sequence[Compile], names: NameFilter) -> list[Compile]:
     """Narrowed to the sources that define a kernel of such a name, or include a file that does."""
-    from culens.workspace.code import kernels_in, with_includes
+    from culens.workspace.code import kernels_defined_in, with_includes
 
     def defines_one(path: str) -> bool:
         source = snapshot.files.read(path)
@@ -161,7 +160,7 @@ def _defining(snapshot: Snapshot, compiles: Sequence[Compile], names: NameFilter
             return True
         files = with_includes(snapshot, source)
         for file in files:
-            kernels = chain.from_iterable(kernels_in(snapshot, file.path).values())
+            kernels = kernels_defined_in(snapshot, file.path)
             if any(names.may_accept(kernel.name, kernel.scope) for kernel in kernels):
                 return True
         return len(files) >= limits.INCLUDED_FILES

@@ -7,7 +7,7 @@ from culens.cuda.scan import Function
 from culens.queries.snapshot import Snapshot
 from culens.text.source import Source, Span
 from culens.toolchain.meaning import Device
-from culens.workspace.code import kernels_in
+from culens.workspace.code import kernels_defined_in
 from culens.workspace.freshness import staleness
 from culens.workspace.verdicts import Verdict, verdict_for
 
@@ -21,10 +21,9 @@ class Hint(NamedTuple):
 def hints(snapshot: Snapshot, source: Source, start: int, end: int) -> Iterator[Hint]:
     """One for each place that defines kernels: a macro can make several."""
     places: dict[Span, list[Function]] = {}
-    for named in kernels_in(snapshot, source.path).values():
-        for kernel in named:
-            if start <= kernel.name_span.start <= end:
-                places.setdefault(kernel.name_span, []).append(kernel)
+    for kernel in kernels_defined_in(snapshot, source.path):
+        if start <= kernel.name_span.start <= end:
+            places.setdefault(kernel.name_span, []).append(kernel)
     for kernels in places.values():
         verdict = verdict_for(snapshot, kernels)
         yield Hint(kernels[0], verdict.answer, label_of(snapshot, verdict))

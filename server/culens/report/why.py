@@ -11,7 +11,7 @@ from culens.report.states import LONG, why_it_fails
 from culens.text.source import Source
 from culens.text.spelling import listing
 from culens.toolchain.meaning import Device
-from culens.workspace.code import with_includes
+from culens.workspace.code import included_paths
 from culens.workspace.compiles import shown_compiles
 from culens.workspace.freshness import how_to_refresh, is_mended
 from culens.workspace.matching import Match
@@ -105,8 +105,8 @@ def prediction(snapshot: Snapshot, source: Source) -> list[Line]:
     compiled = dict.fromkeys(path for compile in predicted for path in compile.sources)
     path = source.path
     if path not in compiled and not path.endswith(".cu"):  # a header has the flags of a source that includes it
-        sources = filter(None, map(snapshot.files.read, list(compiled)[: limits.SOURCES_SEARCHED]))
-        path = next((other.path for other in sources if source in with_includes(snapshot, other)), "")
+        searched = list(compiled)[: limits.SOURCES_SEARCHED]
+        path = next((other for other in searched if source.path in included_paths(snapshot, other)), "")
     own = [compile for compile in predicted if path in compile.sources]
     configs: dict[Device, list[str]] = {}
     for compile in own:

@@ -27,7 +27,7 @@ from culens.text.paths import is_code
 from culens.text.source import Span
 from culens.text.spelling import listing
 from culens.workspace.binaries import Binary
-from culens.workspace.code import kernels_in
+from culens.workspace.code import kernels_defined_in
 from culens.workspace.freshness import Stale, how_to_refresh, is_mended, staleness
 
 NAME = "stale-binary"
@@ -56,7 +56,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
 def _is_a_kernels_name(snapshot: Snapshot, span: Span) -> bool:
     if not is_code(span.path):
         return False
-    return any(kernel.name_span == span for named in kernels_in(snapshot, span.path).values() for kernel in named)
+    return any(kernel.name_span == span for kernel in kernels_defined_in(snapshot, span.path))
 
 
 def _mended(snapshot: Snapshot, binary: Binary) -> Stale | None:
@@ -74,5 +74,5 @@ def _start_of(snapshot: Snapshot, path: str) -> Span | None:
     source = snapshot.files.read(path) if is_code(path) else None
     if source is None:
         return None
-    first = next(iter(kernels_in(snapshot, path).values()), None)
-    return first[0].name_span if first else source.line_span(0)
+    defined = kernels_defined_in(snapshot, path)
+    return defined[0].name_span if defined else source.line_span(0)

@@ -105,12 +105,12 @@ def _of_lambda(snapshot: Snapshot, callee: Function) -> Iterator[Caller]:
 
 def _of_functor(snapshot: Snapshot, callee: Function) -> Iterator[Caller]:
     """Device code that plainly calls an object of its class. A kernel that is given one is known by its symbol."""
-    for source in sources_naming(snapshot, callee.owner):
-        for mention in source.derived(mentions, callee.owner):
-            for caller, doubts in _holding(snapshot, mention, doubts_about_functor(snapshot, callee)):
-                after = code_of(source)[mention.span.end : caller.extent.end]
-                if caller.owner != callee.owner and _calls_an_object(after):
-                    yield Caller(caller, doubts)
+    about_the_operator = doubts_about_functor(snapshot, callee)
+    for mention in _mentions_of(snapshot, callee.owner):
+        for caller, doubts in _holding(snapshot, mention, about_the_operator):
+            after = code_of(mention.span.source)[mention.span.end : caller.extent.end]
+            if caller.owner != callee.owner and _calls_an_object(after):
+                yield Caller(caller, doubts)
 
 
 def doubts_about_functor(snapshot: Snapshot, call_operator: Function) -> Doubts:
@@ -129,14 +129,17 @@ def _calls_an_object(after_the_class: str) -> bool:
 
 
 def _by_name(snapshot: Snapshot, callee: Function) -> Iterator[Caller]:
-    for source in sources_naming(snapshot, callee.name):
-        for mention in source.derived(mentions, callee.name):
-            yield from _at_mention(snapshot, callee, mention)
+    for mention in _mentions_of(snapshot, callee.name):
+        yield from _at_mention(snapshot, callee, mention)
     for macro in _macros_naming(snapshot, callee.name):
         doubt = Doubt(f"it is named in the macro {macro}")
-        for source in sources_naming(snapshot, macro):
-            for mention in source.derived(mentions, macro):
-                yield from _holding(snapshot, mention, frozenset([doubt]))
+        for mention in _mentions_of(snapshot, macro):
+            yield from _holding(snapshot, mention, frozenset([doubt]))
+
+
+def _mentions_of(snapshot: Snapshot, word: str) -> Iterator[Mention]:
+    for source in sources_naming(snapshot, word):
+        yield from source.derived(mentions, word)
 
 
 def _at_mention(snapshot: Snapshot, callee: Function, mention: Mention) -> Iterator[Caller]:

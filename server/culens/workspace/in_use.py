@@ -7,7 +7,7 @@ from culens.model.compile import Build
 from culens.model.system import Project
 from culens.queries.snapshot import Snapshot
 from culens.workspace.binaries import built
-from culens.workspace.code import with_includes
+from culens.workspace.code import included_paths
 from culens.workspace.origins import build_behind
 
 _FOR_PROFILING = ("RelWithDebInfo", "Release")
@@ -42,7 +42,7 @@ def sources_compiling(snapshot: Snapshot, build: Build, paths: Collection[str]) 
     """Those of the files that a build compiles; and for any other, such as a header, the sources that include it."""
     compiled = dict.fromkeys(path for compile in build.compiles for path in compile.sources)
     found, included = {path for path in paths if path in compiled}, {path for path in paths if path not in compiled}
-    for source in filter(None, map(snapshot.files.read, list(compiled)[: limits.SOURCES_SEARCHED] if included else ())):
-        if any(file.path in included for file in with_includes(snapshot, source)):
-            found.add(source.path)
+    for source in list(compiled)[: limits.SOURCES_SEARCHED] if included else ():
+        if not included.isdisjoint(included_paths(snapshot, source)):
+            found.add(source)
     return found
